@@ -1,0 +1,145 @@
+package diag
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities, most serious first.
+const (
+	SeverityError   Severity = "error"   // AWS refuses it, or the operation fails
+	SeverityWarning Severity = "warning" // it deploys, but probably not as intended
+	SeverityNote    Severity = "note"    // worth knowing, such as an assumption
+)
+
+// Code names a kind of finding. Codes are stable: people silence findings by them.
+type Code string
+
+// Finding is one problem, or one remark.
+type Finding struct {
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	// Message says what happened, for people. It never holds a secret.
+	Message string `json:"message"`
+	At      Range  `json:"at,omitzero"`
+	// Resource is the logical id concerned, if there is one.
+	Resource string `json:"resource,omitempty"`
+	// AWS is CloudFormation's own wording, where that differs from Message.
+	AWS string `json:"aws,omitempty"`
+	// Notes give the chain of causes, or other places that matter.
+	Notes []Note `json:"notes,omitempty"`
+	Fix   *Fix   `json:"fix,omitempty"`
+}
+
+// Note is a remark on a finding, with or without a place.
+type Note struct {
+	Message string `json:"message"`
+	At      Range  `json:"at,omitzero"`
+}
+
+// Fix is a way out of a finding.
+type Fix struct {
+	Message string `json:"message"`
+	// Replacement, if set, takes the place of the text at the finding's range.
+	Replacement string `json:"replacement,omitempty"`
+	// Snippet is template text or a command, ready to paste.
+	Snippet string `json:"snippet,omitempty"`
+}
+
+// Errorf returns a finding of severity error.
+func Errorf(code Code, at Range, format string, args ...any) Finding {
+	return Finding{Code: code, Severity: SeverityError, At: at, Message: fmt.Sprintf(format, args...)}
+}
+
+// Warningf returns a finding of severity warning.
+func Warningf(code Code, at Range, format string, args ...any) Finding {
+	return Finding{Code: code, Severity: SeverityWarning, At: at, Message: fmt.Sprintf(format, args...)}
+}
+
+// WithAWS adds CloudFormation's wording.
+func (f Finding) WithAWS(format string, args ...any) Finding {
+	f.AWS = fmt.Sprintf(format, args...)
+	return f
+}
+
+// WithNote adds a note.
+func (f Finding) WithNote(at Range, format string, args ...any) Finding {
+	f.Notes = append(slices.Clip(f.Notes), Note{fmt.Sprintf(format, args...), at})
+	return f
+}
+
+// WithFix adds advice.
+func (f Finding) WithFix(format string, args ...any) Finding {
+	f.Fix = &Fix{Message: fmt.Sprintf(format, args...)}
+	return f
+}
+
+// Suggesting offers the candidate that word most likely misspells, if any is close.
+func (f Finding) Suggesting(word string, candidates []string) Finding {
+	if closest := Closest(word, candidates); closest != "" {
+		f.Fix = &Fix{Message: "did you mean " + closest + "?"}
+	}
+	return f
+}
+
+// Wording returns what the API says about f.
+func (f Finding) Wording() string {
+	if f.AWS != "" {
+		return f.AWS
+	}
+	return f.Message
+}
+
+// Findings is a list of findings, in the order in which AWS would meet them.
+type Findings []Finding
+
+// Add appends findings.
+func (fs *Findings) Add(more ...Finding) { *fs = append(*fs, more...) }
+
+// HasErrors reports whether any finding is an error.
+func (fs Findings) HasErrors() bool { return fs.firstError() >= 0 }
+
+func (fs Findings) firstError() int {
+	return slices.IndexFunc(fs, func(f Finding) bool { return f.Severity == SeverityError })
+}
+
+// Err returns nil if no finding is an error. Otherwise it returns an [*Error]
+// worded as the first error, since AWS reports one problem at a time.
+func (fs Findings) Err() error {
+	first := fs.firstError()
+	if first < 0 {
+		return nil
+	}
+	return &Error{Code: ValidationError, Message: fs[first].Wording(), Findings: fs}
+}
+
+// ValidationError is the code of nearly every CloudFormation refusal.
+const ValidationError = "ValidationError"
+
+// Error is a refusal: AWS's code and message for the API, and findings for people.
+// Any other Go error is a failure of the machinery.
+type Error struct {
+	Code     string   `json:"code"`
+	Message  string   `json:"message"`
+	Findings Findings `json:"findings,omitempty"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Invalid returns a refusal with the code ValidationError.
+func Invalid(format string, args ...any) *Error { return Refuse(ValidationError, format, args...) }
+
+// Refuse returns a refusal with one of AWS's error codes.
+func Refuse(code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsError returns the refusal in err's chain, or nil.
+func AsError(err error) *Error {
+	refusal, _ := errors.AsType[*Error](err)
+	return refusal
+}

@@ -1,0 +1,23 @@
+package diag
+
+import (
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Closest returns the candidate that word most likely misspells, or "".
+func Closest(word string, candidates []string) string {
+	const longestName = 255
+	if len(word) > longestName {
+		return ""
+	}
+	best, limit := "", min(len(word)/3+1, 4)
+	for _, candidate := range candidates {
+		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil)
+		if candidate != word && (distance < limit || distance == limit && (best == "" || candidate < best)) {
+			best, limit = candidate, distance
+		}
+	}
+	return best
+}

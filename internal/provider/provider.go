@@ -1,0 +1,194 @@
+// Package provider is what the engine asks of a cloud: start a request, poll it,
+// read a resource, and look up the few things that a template can read.
+//
+// A Go error means that the outcome is unknown, and the engine repeats the call.
+// A definite failure is a result. The engine owns names, tokens, retries and
+// replacement; a provider never replaces a resource because a property asks for it.
+package provider
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"formwork/internal/value"
+)
+
+// DefaultAccount is the account of a caller who names none.
+const DefaultAccount = "123456789012"
+
+// Scope is an account and a region. Scopes do not see each other.
+type Scope struct {
+	Account string `json:"account"`
+	Region  string `json:"region"`
+}
+
+// Partition returns the partition of the scope's region.
+func (s Scope) Partition() string {
+	switch {
+	case strings.HasPrefix(s.Region, "cn-"):
+		return "aws-cn"
+	case strings.HasPrefix(s.Region, "us-gov-"):
+		return "aws-us-gov"
+	}
+	return "aws"
+}
+
+// URLSuffix returns the domain of the partition's endpoints.
+func (s Scope) URLSuffix() string {
+	if s.Partition() == "aws-cn" {
+		return "amazonaws.com.cn"
+	}
+	return "amazonaws.com"
+}
+
+// ARN returns the ARN of a regional resource.
+func (s Scope) ARN(service, resource string) string {
+	return "arn:" + s.Partition() + ":" + service + ":" + s.Region + ":" + s.Account + ":" + resource
+}
+
+// Action is what a request does to a resource.
+type Action string
+
+// The actions.
+const (
+	Create Action = "CREATE"
+	Update Action = "UPDATE"
+	Delete Action = "DELETE"
+)
+
+// Tag is a key and a value.
+type Tag struct{ Key, Value string }
+
+// Request asks for one change to one resource.
+type Request struct {
+	Action Action
+	Scope  Scope
+	Type   string
+	// Token is a UUID that stays the same when the request is repeated after a
+	// crash or an unknown outcome. A repeat must not do the work twice.
+	Token string
+	// Repeated says that the provider may have seen Token before.
+	Repeated bool
+	// Cancelled asks the provider to end the request as soon as it can. It must
+	// still report the ids of whatever it made.
+	Cancelled bool
+
+	StackID, StackName, LogicalID string
+	// Name is the generated name, for a resource whose properties give none.
+	Name string
+	// Current is the resource to update or delete.
+	Current Resource
+	// Properties are the ones wanted, or for a delete the last ones applied.
+	// Scalars are as the template wrote them: 30 and "30" both occur.
+	Properties value.Value
+	// Previous are the properties last applied, for an update.
+	Previous value.Value
+	// Tags are the stack's, with the three aws:cloudformation: ones. A resource's own
+	// tags win over them. PreviousTags are those of the last create or update.
+	Tags, PreviousTags []Tag
+	// Metadata and UpdatePolicy are the resource's attributes, evaluated.
+	Metadata, UpdatePolicy value.Value
+	// Snapshot asks a delete to take a final snapshot.
+	Snapshot bool
+}
+
+// Resource identifies a resource and holds what a template can read from it.
+type Resource struct {
+	// PhysicalID is what Ref returns.
+	PhysicalID string `json:"physicalId,omitempty"`
+	// Identifier is Cloud Control's primary identifier, which may differ.
+	Identifier string `json:"identifier,omitempty"`
+	// Attributes maps each Fn::GetAtt name, dots and all, to its value.
+	Attributes value.Value `json:"attributes,omitzero"`
+}
+
+// Status is how far a request has come.
+type Status string
+
+// The statuses.
+const (
+	InProgress Status = "IN_PROGRESS"
+	Succeeded  Status = "SUCCESS"
+	Failed     Status = "FAILED"
+)
+
+// Progress is a provider's answer. The engine records it and hands it back to Poll.
+type Progress struct {
+	Status Status `json:"status"`
+	// Resource has its ids from the moment that anything exists, also on failure:
+	// the engine deletes exactly what has a physical id. If an update reports a new
+	// physical id, the resource was replaced, and the engine later deletes the old one.
+	Resource Resource `json:"resource,omitzero"`
+	Failure  Failure  `json:"failure,omitzero"`
+
+	// Takes is simulated time: the engine polls when its clock has jumped that far.
+	Takes time.Duration `json:"takes,omitempty"`
+	// External says that the next Poll leaves the process, or blocks on something
+	// that does. The engine syncs its journal first, polls on another goroutine, and
+	// holds its simulated clock meanwhile. It ends that Poll's context to cancel.
+	External bool `json:"external,omitempty"`
+	// Await makes the engine collect signals before the next Poll. If they do not
+	// come, the step fails and the next Poll is a cancelled one.
+	Await *Signals `json:"await,omitempty"`
+	// State is the provider's own note of where the request stands.
+	State string `json:"state,omitempty"`
+
+	// Machines are the instances that this request launched. They are the ones that
+	// send the signals of a CreationPolicy, or of Await.
+	Machines []string `json:"machines,omitempty"`
+	// Messages each become an in-progress event.
+	Messages []string `json:"-"`
+	// Assumptions are what the provider took on trust, a sentence each.
+	Assumptions []string `json:"-"`
+}
+
+// Signals describes a wait for cfn-signal.
+type Signals struct {
+	Count int `json:"count"`
+	// Needed is how many of Count must be successes.
+	Needed  int           `json:"needed"`
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Failure is a definite failure.
+type Failure struct {
+	// Code is one of Cloud Control's handler error codes.
+	Code string `json:"code,omitempty"`
+	// Message is the whole ResourceStatusReason, in AWS's words.
+	Message string `json:"message,omitempty"`
+	// Path leads to the property at fault, if one is.
+	Path value.Path `json:"path,omitempty"`
+	// Related are the physical ids of other resources that caused the failure,
+	// such as the instance that holds a volume.
+	Related []string `json:"related,omitempty"`
+	// Log is the output of the code that failed, if any ran.
+	Log string `json:"log,omitempty"`
+}
+
+// Handler error codes that callers branch on.
+const (
+	NotFound         = "NotFound"
+	AlreadyExists    = "AlreadyExists"
+	InvalidRequest   = "InvalidRequest"
+	NotUpdatable     = "NotUpdatable"
+	ResourceConflict = "ResourceConflict"
+	GeneralFailure   = "GeneralServiceException"
+)
+
+// ErrNotFound is the answer to a read or a lookup of something that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// Provider makes, changes and removes resources.
+type Provider interface {
+	// Start begins a request. It must be quick and stay in the process; anything
+	// else belongs in Poll, behind [Progress.External].
+	Start(ctx context.Context, request Request) (Progress, error)
+	// Poll continues a request that is in progress. After a crash it may be called
+	// again with the same last.
+	Poll(ctx context.Context, request Request, last Progress) (Progress, error)
+	// Read returns a resource and its live properties, without write-only ones, or
+	// ErrNotFound.
+	Read(ctx context.Context, scope Scope, typeName, identifier string) (Resource, value.Value, error)
+}

@@ -1,0 +1,153 @@
+package value
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"formwork/internal/diag"
+)
+
+// Stored JSON wraps a marked value in a map with one of these keys.
+const (
+	secretKey  = "\x00secret"
+	unknownKey = "\x00unknown"
+)
+
+// JSON returns v as compact JSON, secrets included. Absent and unknown values become null.
+func (v Value) JSON() string { return string(v.AppendJSON(nil)) }
+
+// AppendJSON appends what [Value.JSON] returns.
+func (v Value) AppendJSON(out []byte) []byte { return v.appendJSON(out, false) }
+
+// String returns v for people to read, with secrets masked.
+func (v Value) String() string {
+	shown := v.Redacted().Rewrite(func(part Value) Value {
+		if part.IsUnknown() {
+			return String("(known after deployment)")
+		}
+		return part
+	})
+	if shown.IsScalar() || shown.IsAbsent() {
+		return shown.Text()
+	}
+	return shown.JSON()
+}
+
+// MarshalJSON returns the stored form of v, which holds secrets and remembers
+// which they are. Output for people must use [Value.Redacted] first.
+func (v Value) MarshalJSON() ([]byte, error) { return v.appendJSON(nil, true), nil }
+
+// UnmarshalJSON reads the stored form.
+func (v *Value) UnmarshalJSON(data []byte) error {
+	text := string(data)
+	parsed, err := ParseJSON(text)
+	if strings.Contains(text, `"\u0000`) {
+		parsed = parsed.Rewrite(unwrapMark)
+	}
+	*v = parsed
+	return err
+}
+
+func unwrapMark(v Value) Value {
+	switch {
+	case v.Has(secretKey):
+		return v.Get(secretKey).Secret()
+	case v.Has(unknownKey):
+		return Unknown(v.Get(unknownKey).Text())
+	}
+	return v
+}
+
+func (v Value) appendJSON(out []byte, stored bool) []byte {
+	switch {
+	case stored && v.IsUnknown():
+		return Map(Pair(unknownKey, String(v.n.text))).appendJSON(out, false)
+	case stored && v.IsSecret() && v.IsScalar():
+		return Map(Pair(secretKey, v)).appendJSON(out, false)
+	case v.IsString():
+		return appendQuoted(out, v.n.text)
+	case v.IsScalar():
+		return append(out, v.n.text...)
+	case v.IsList():
+		out = append(out, '[')
+		for i, item := range v.n.items {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = item.appendJSON(out, stored)
+		}
+		return append(out, ']')
+	case v.IsMap():
+		out = append(out, '{')
+		for i, entry := range v.n.entries {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = entry.Value.appendJSON(append(appendQuoted(out, entry.Key), ':'), stored)
+		}
+		return append(out, '}')
+	}
+	return append(out, "null"...)
+}
+
+func appendQuoted(out []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			out = append(out, '\\', byte(r))
+		case r >= ' ':
+			out = utf8.AppendRune(out, r)
+		case r == '\n':
+			out = append(out, `\n`...)
+		case r == '\r':
+			out = append(out, `\r`...)
+		case r == '\t':
+			out = append(out, `\t`...)
+		default:
+			out = append(out, '\\', 'u', '0', '0', hex[r>>4], hex[r&0xf])
+		}
+	}
+	return append(out, '"')
+}
+
+// Places lists the ranges in v that lie in file, as line, column and width, so
+// that a transformed template can be stored as JSON and still point at its source.
+func (v Value) Places(file *diag.File) []int32 {
+	var places []int32
+	v.mapRanges(func(at diag.Range) diag.Range {
+		if at.File != file {
+			at = diag.Range{}
+		}
+		places = append(places, at.Line, at.Column, at.Width)
+		return at
+	})
+	return places
+}
+
+// Placed gives v the ranges that [Value.Places] listed.
+func (v Value) Placed(file *diag.File, places []int32) Value {
+	return v.mapRanges(func(diag.Range) (at diag.Range) {
+		if len(places) >= 3 {
+			if places[0] > 0 {
+				at = diag.Range{File: file, Line: places[0], Column: places[1], Width: places[2]}
+			}
+			places = places[3:]
+		}
+		return at
+	})
+}
+
+func (v Value) mapRanges(change func(diag.Range) diag.Range) Value {
+	return v.Rewrite(func(part Value) Value {
+		return part.edited(func(n *node) {
+			n.at = change(n.at)
+			entries := make([]Entry, len(n.entries))
+			for i, entry := range n.entries {
+				entries[i] = Entry{entry.Key, entry.Value, change(entry.KeyAt)}
+			}
+			n.entries = entries
+		})
+	})
+}
