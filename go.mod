@@ -4,6 +4,8 @@ go 1.26.5
 
 require (
 	github.com/agext/levenshtein v1.2.3
+	go.yaml.in/yaml/v4 v4.0.0
+	golang.org/x/text v0.45.0
 	modernc.org/sqlite v1.64.0
 )
 
