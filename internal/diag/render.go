@@ -81,3 +81,14 @@ func Printable(text string) string {
 		return r
 	}, text)
 }
+
+// ShellQuote returns text as one word of a POSIX shell, for commands that a fix suggests.
+func ShellQuote(text string) string {
+	plain := func(r rune) bool {
+		return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_./:=,@+", r))
+	}
+	if text != "" && strings.TrimFunc(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -128,3 +128,11 @@ func union(origins, more []Origin) []Origin {
 	}
 	return origins
 }
+
+// Detached returns v without ranges or origins, for use in another template.
+// What is secret stays so.
+func Detached(v Value) Value {
+	return v.Rewrite(func(part Value) Value {
+		return part.edited(func(n *node) { n.at, n.origins = diag.Range{}, nil })
+	})
+}

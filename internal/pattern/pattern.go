@@ -1,0 +1,51 @@
+// Package pattern runs the Java regular expressions of parameters and schemas.
+//
+// It never rejects a text for a reason of its own: a pattern that neither Go's
+// engine nor a backtracking one can run faithfully, or in time, accepts everything.
+package pattern
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// backtrackingLimit bounds one match by the engine that can take exponential time.
+const backtrackingLimit = 200 * time.Millisecond
+
+// Pattern is a compiled expression. The zero Pattern accepts everything.
+type Pattern struct {
+	linear       *regexp.Regexp
+	backtracking *regexp2.Regexp
+}
+
+// Compile compiles an expression, which is not anchored unless it says so.
+func Compile(expression string) Pattern {
+	// Both engines compile Java's class intersection, and then match it wrongly.
+	if strings.Contains(expression, "&&") {
+		return Pattern{}
+	}
+	if linear, err := regexp.Compile(expression); err == nil {
+		return Pattern{linear: linear}
+	}
+	backtracking, err := regexp2.Compile(expression)
+	if err != nil {
+		return Pattern{}
+	}
+	backtracking.MatchTimeout = backtrackingLimit
+	return Pattern{backtracking: backtracking}
+}
+
+// Rejects reports whether text certainly does not match.
+func (p Pattern) Rejects(text string) bool {
+	switch {
+	case p.linear != nil:
+		return !p.linear.MatchString(text)
+	case p.backtracking != nil:
+		matched, err := p.backtracking.MatchString(text)
+		return err == nil && !matched
+	}
+	return false
+}
