@@ -1,0 +1,77 @@
+package sam
+
+import (
+	"strings"
+
+	"formwork/internal/value"
+)
+
+// publish adds a version of the function and an alias for it, which it returns.
+func (s *source) publish(function *resource) *resource {
+	name := s.get("AutoPublishAlias")
+	switch {
+	case !name.IsString():
+		s.fail(name, "'AutoPublishAlias' must be a string or a Ref to a template parameter")
+	case name.Text() == "":
+		s.fail(name, "Alias name is required to create an alias")
+	}
+	version := s.add(s.id+"Version"+s.versionHash(function), "AWS::Lambda::Version", fields{
+		"FunctionName":          function.ref(),
+		"Description":           s.get("VersionDescription"),
+		"FunctionScalingConfig": s.get("FunctionScalingConfig"),
+	})
+	// Old versions are kept, except on a capacity provider, where they hold instances.
+	version.set(s.get("VersionDeletionPolicy").Or(version.get("DeletionPolicy")).
+		Or(when(s.has("CapacityProviderConfig"), str("Delete"))).Or(str("Retain")), "DeletionPolicy")
+
+	suffix := strings.NewReplacer("-", "D", "_", "U").Replace(name.Text())
+	if alphanumeric(suffix) != suffix {
+		s.fail(name, "AutoPublishAlias name ('%s') must contain only alphanumeric characters, hyphens, or underscores.", name)
+	}
+	alias := s.add(s.id+"Alias"+suffix, "AWS::Lambda::Alias", fields{
+		"Name":                         name,
+		"FunctionName":                 function.ref(),
+		"FunctionVersion":              getAtt(version.id, "Version"),
+		"ProvisionedConcurrencyConfig": s.get("ProvisionedConcurrencyConfig"),
+	})
+	s.expose("Version", version)
+	s.expose("Alias", alias)
+	return alias
+}
+
+// versionHash returns the end of a version's logical id. A new one publishes a new version.
+func (s *source) versionHash(function *resource) string {
+	if sha := s.get("AutoPublishCodeSha256"); isOn(sha) {
+		if !sha.IsString() {
+			s.fail(sha, "AutoPublishCodeSha256 must be a string")
+		}
+		// Lambda refuses to publish an unchanged function, so the digest goes into its description.
+		description := sha
+		if s.has("Description") {
+			description = single("Fn::Join", list(str(" "), list(s.get("Description"), sha)))
+		}
+		function.set(description, "Properties", "Description")
+		return sha.Text()[:min(len(sha.Text()), hashLength)]
+	}
+	if s.get("AutoPublishAliasAllProperties").IsTrue() {
+		return hash(s.resolve(function.get("Properties").With("Role", s.get("Role")).Merge(s.publishingLayers())))
+	}
+	snapStart := s.get("SnapStart")
+	return hash(s.resolve(function.get("Properties", "Code").Merge(s.get("Environment")).Merge(object(fields{
+		"MemorySize": s.get("MemorySize"),
+		"SnapStart":  when(snapStart.Get("ApplyOn").Text() == "PublishedVersions", snapStart),
+	}))))
+}
+
+// publishingLayers returns the properties of the function's layers that set PublishLambdaVersion, by logical id.
+func (s *source) publishingLayers() value.Value {
+	layers := fields{}
+	for _, layer := range s.get("Layers").Items() {
+		for _, other := range s.sources {
+			if other.id == referent(layer) && other.get("PublishLambdaVersion").IsTrue() {
+				layers[other.id] = other.properties
+			}
+		}
+	}
+	return object(layers)
+}

@@ -1,0 +1,87 @@
+package sam
+
+import (
+	"slices"
+	"strings"
+
+	"formwork/internal/value"
+)
+
+var httpEventProperties = []property{
+	{"ApiId", anything},
+	{"Auth", aMap},
+	{"Auth.AuthorizationScopes", aList},
+	{"Method", aString},
+	{"Path", aString},
+	{"PayloadFormatVersion", text},
+	{"RouteSettings", aMap},
+	{"TimeoutInMillis", anything},
+}
+
+func expandHTTPEvent(e *source, to target) {
+	a, op := e.apis[apiID(e.get("ApiId"))], e.operation()
+	uri := sub(invocationURI("${AWS::Partition}", to.variable))
+	if a.editable {
+		a.writeRoute(e, uri)
+	}
+	if settings := e.get("RouteSettings"); isOn(settings) {
+		key := strings.ToUpper(e.get("Method").Text()) + " " + op.path
+		if op.path == defaultRoute {
+			key = defaultRoute
+		}
+		a.properties = a.properties.WithPath([]string{"RouteSettings", key}, a.get("RouteSettings", key).Merge(settings))
+	}
+
+	// A permission for the default route, or for any method of a plain path, covers this one.
+	covers := func(wider operation) bool {
+		return wider != op && slices.ContainsFunc(branches(a.integration(wider).Get("uri")),
+			func(other value.Value) bool { return value.Equal(other, uri) })
+	}
+	if covers(operation{defaultRoute, anyMethod}) || !strings.Contains(op.path, "{") && covers(operation{op.path, anyMethod}) {
+		return
+	}
+	path := op.arnPath()
+	if op.path == defaultRoute {
+		path = "*"
+	}
+	e.permit(e.id+"Permission", to, "apigateway.amazonaws.com", fields{
+		"SourceArn": subWith(executeARN("${AWS::Partition}", "${__Stage__}/"+path),
+			fields{"__ApiId__": e.get("ApiId"), "__Stage__": str("*")}),
+	})
+}
+
+// writeRoute writes the event into its operation. An integration that the template spells out is kept.
+func (a *api) writeRoute(e *source, uri value.Value) {
+	op := e.operation()
+	if a.integration(op).IsAbsent() {
+		a.integrate(e, object(fields{"type": str("aws_proxy"), "uri": uri, "payloadFormatVersion": str("2.0")}), value.Map())
+		a.put(op, when(op == operation{defaultRoute, anyMethod}, value.Bool(true)), "isDefaultRoute")
+	} else if a.generated {
+		e.fail(e.get("Path"), "API method '%s' defined multiple times for path '%s'.", op.method, op.path)
+	}
+	a.put(op, e.get("TimeoutInMillis"), integrationKey, "timeoutInMillis")
+	a.put(op, e.get("PayloadFormatVersion"), integrationKey, "payloadFormatVersion")
+
+	if name := e.get("Auth", "Authorizer").Or(a.get("Auth", "DefaultAuthorizer")); isOn(e.get("Auth")) && isGiven(name) {
+		a.checkAuthorizer(e, name, a.hasIAMAuthorizer())
+		a.edit(op, func(definition value.Value) value.Value {
+			return a.require(op, definition, name.Text(), e.get("Auth", "AuthorizationScopes").Or(a.scopes(name.Text())))
+		})
+	} else if isOn(e.get("Auth")) {
+		e.fail(e.get("Auth"), "'Auth' section requires either an explicit 'Authorizer' set or a 'DefaultAuthorizer' "+
+			"configured on the HttpApi.")
+	}
+
+	for _, variable := range pathVariable().FindAllString(op.path, -1) {
+		parameter := object(fields{"name": str(strings.Trim(variable, "{}")), "in": str("path"), "required": value.Bool(true)})
+		a.edit(op, func(definition value.Value) value.Value {
+			parameters := slices.Clone(definition.Get("parameters").Items())
+			i := slices.IndexFunc(parameters, func(p value.Value) bool { return value.Equal(p.Get("name"), parameter.Get("name")) })
+			if i < 0 {
+				return definition.With("parameters", list(append(parameters, parameter)...))
+			}
+			parameters[i] = parameters[i].Merge(parameter)
+			return definition.With("parameters", list(parameters...))
+		})
+	}
+}

@@ -1,0 +1,164 @@
+package sam
+
+import (
+	"slices"
+	"strings"
+
+	"formwork/internal/diag"
+	"formwork/internal/value"
+)
+
+// source is a SAM resource, or one of its events: something that resources are made from.
+type source struct {
+	*transformer
+	// id is the logical id. That of an event starts with its owner's.
+	id string
+	at diag.Range
+	// properties hold no nulls, and include what Globals gives.
+	properties value.Value
+
+	// The rest belongs to a resource. An event has only owner and event set.
+	kind       resourceType
+	attributes value.Value // Condition, DependsOn and the like
+	position   int         // in the Resources section
+	events     []*source
+	made       []*resource
+	failed     bool
+
+	owner *source
+	event eventType
+	name  string // an event's own key
+}
+
+// addSource reads and checks the declaration of a SAM resource.
+func (t *transformer) addSource(entry value.Entry, position int) *source {
+	declaration, typeName := entry.Value, entry.Value.Get("Type")
+	kind, known := findType(typeName.Text())
+	s := &source{transformer: t, id: entry.Key, at: entry.KeyAt, kind: kind, position: position}
+	s.attributes = declaration.Without("Type", "Properties", "IgnoreGlobals")
+	t.sources = append(t.sources, s)
+
+	properties := declaration.Get("Properties")
+	switch {
+	case !known:
+		s.fail(typeName, "%s is not supported by formwork.", typeName).
+			advise("declare the resources that it stands for").suggest(typeName.Text(), Types())
+		return s
+	case s.id == "" || alphanumeric(s.id) != s.id:
+		s.fail(value.Value{}, "Logical ids must be alphanumeric.")
+	case isGiven(properties) && !properties.IsMap():
+		s.fail(properties, "Attribute 'Properties' should be a map.")
+	case isGiven(s.condition()) && !s.condition().IsString():
+		s.fail(s.condition(), "Every Condition member must be a string.")
+	}
+	s.properties = withoutNulls(s.withGlobals(properties, declaration.Get("IgnoreGlobals")))
+	s.check(kind.name, kind.properties)
+	s.readEvents()
+	return s
+}
+
+// root returns the SAM resource that s is, or is an event of.
+func (s *source) root() *source {
+	if s.owner != nil {
+		return s.owner
+	}
+	return s
+}
+
+// get returns a property, or a part of one. Null counts as absent.
+func (s *source) get(keys ...string) value.Value { return given(s.properties.Get(keys...)) }
+
+func (s *source) has(keys ...string) bool { return isGiven(s.properties.Get(keys...)) }
+
+// condition returns the name of the resource's condition, if it has one.
+func (s *source) condition() value.Value { return given(s.root().attributes.Get("Condition")) }
+
+// addMain adds the resource that takes the place of s. It gets all the
+// attributes, and the properties that the table marks as copied.
+func (s *source) addMain(id string, properties fields) *resource {
+	r := s.add(id, s.kind.becomes, properties)
+	r.body = r.body.Merge(s.attributes)
+	r.set(s.copied(s.kind.properties).Merge(r.get("Properties")), "Properties")
+	return r
+}
+
+// add adds a resource, which inherits the condition and retention policies of s.
+func (s *source) add(id, resourceType string, properties fields) *resource {
+	r := s.addBare(id, resourceType, properties)
+	r.body = r.body.Merge(pick(s.root().attributes, "Condition", "DeletionPolicy", "UpdateReplacePolicy"))
+	return r
+}
+
+// addBare adds a resource without attributes.
+func (s *source) addBare(id, resourceType string, properties fields) *resource {
+	root := s.root()
+	if _, taken := s.declared[id]; taken && id != root.id {
+		s.collide(id, resourceType)
+	}
+	s.added++
+	r := &resource{id: id, at: s.at, position: root.position, sequence: s.added, generated: true}
+	r.body = value.Map(value.Pair("Type", str(resourceType)), value.Pair("Properties", object(properties)))
+	s.resources[id] = r
+	root.made = append(root.made, r)
+	return r
+}
+
+// share returns a resource that serves several sources, and adds it for the first.
+func (s *source) share(id, resourceType string, properties fields) *resource {
+	if len(s.sharers[id]) == 0 {
+		s.addBare(id, resourceType, properties)
+	}
+	s.sharers[id] = append(s.sharers[id], s)
+	return s.resources[id]
+}
+
+// expose lets the template refer to r as LogicalId.name.
+func (s *source) expose(name string, r *resource) { s.renamed[s.root().id+"."+name] = r.id }
+
+// propagateTags gives the resource's Tags to what it made, if PropagateTags asks for that.
+// They replace even SAM's own createdBy tag.
+func (s *source) propagateTags() {
+	if !s.get("PropagateTags").IsTrue() || s.get("Tags").Len() == 0 {
+		return
+	}
+	for _, r := range s.made {
+		if slices.Contains(propagatedTypes, r.get("Type").Text()) {
+			r.set(tagList(s.get("Tags")), "Properties", "Tags")
+		}
+	}
+}
+
+var propagatedTypes = []string{
+	"AWS::ApiGateway::ApiKey", "AWS::ApiGateway::DomainName", "AWS::ApiGateway::DomainNameV2",
+	"AWS::ApiGateway::RestApi", "AWS::ApiGateway::Stage", "AWS::ApiGateway::UsagePlan",
+	"AWS::CodeDeploy::Application", "AWS::CodeDeploy::DeploymentGroup", "AWS::IAM::Role", "AWS::IoT::TopicRule",
+	"AWS::Lambda::Function", "AWS::SNS::Topic", "AWS::SQS::Queue", "AWS::StepFunctions::StateMachine",
+}
+
+// tags returns the Tags property as a list, after a tag by which SAM signs its work.
+func (s *source) tags(signature string) value.Value {
+	if tags := s.get("Tags"); tags.Has(signature) {
+		s.fail(tags.Get(signature), "%s is a reserved Tag key name and cannot be set on your resource. "+
+			"Please change the tag key in the input.", signature)
+	}
+	return tagList(object(fields{signature: str("SAM")}).Merge(s.get("Tags")))
+}
+
+// tagList turns SAM's map of tags into CloudFormation's list.
+func tagList(tags value.Value) value.Value {
+	var items []value.Value
+	for _, tag := range tags.Entries() {
+		items = append(items, object(fields{"Key": str(tag.Key), "Value": given(tag.Value).Or(str(""))}).At(tag.KeyAt))
+	}
+	return nonEmpty(list(items...))
+}
+
+// alphanumeric returns what of text may stand in a logical id.
+func alphanumeric(text string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, text)
+}
