@@ -23,7 +23,7 @@ import (
 
 // The counts must not fall below these. Raise them when the transform improves.
 const (
-	matchedFloor  = 361
+	matchedFloor  = 377
 	rejectedFloor = 201
 )
 
@@ -53,7 +53,8 @@ func main() {
 	}
 	fmt.Printf("matched %d of %d valid templates (deployment hashes masked, list order ignored)\n", s.matched, s.valid)
 	fmt.Printf("rejected %d of %d invalid templates (%d in SAM's exact words)\n", s.rejected, s.invalid, s.worded)
-	fmt.Printf("out of scope: %d pairs with another SAM type or a Serverless Application Repository location\n", s.outOfScope)
+	fmt.Printf("out of scope: %d pairs with another SAM type or a Serverless Application Repository location\n",
+		s.outOfScope)
 	if s.matched < matchedFloor || s.rejected < rejectedFloor {
 		log.Fatalf("below the floor of %d matched and %d rejected", matchedFloor, rejectedFloor)
 	}

@@ -60,7 +60,8 @@ func (t *transformer) declareRoutes() {
 				e.fail(id, "Property '%s' should be a string.", flavor.idProperty).
 					explain("%s must be a Ref to an %s in this template", flavor.idProperty, flavor.resourceType)
 			} else if a == nil || a.kind.name != flavor.resourceType {
-				e.fail(id, "%s must be a valid reference to an '%s' resource in same template.", flavor.idProperty, flavor.resourceType)
+				e.fail(id, "%s must be a valid reference to an '%s' resource in same template.",
+					flavor.idProperty, flavor.resourceType)
 			} else {
 				a.declare(e)
 			}
@@ -110,6 +111,7 @@ func (t *transformer) addImplicitAPI(flavor apiFlavor, events []*source) *api {
 		"Type":       str(flavor.resourceType),
 		"Properties": single("StageName", when(flavor.resourceType == restAPIType, str("Prod"))),
 	})
+	t.declared[id] = declaration
 	position := t.document.Get("Resources").Len()
 	t.apis[id] = newAPI(t.addSource(value.Entry{Key: id, KeyAt: events[first].at, Value: declaration}, position))
 	return t.apis[id]
@@ -121,7 +123,8 @@ func (a *api) followEvents() {
 	for _, r := range a.routes {
 		events = append(events, r.event)
 		if owner := r.event.owner; owner.get("PropagateTags").IsTrue() && owner.has("Tags") {
-			a.properties = a.properties.With("PropagateTags", value.Bool(true)).With("Tags", a.get("Tags").Merge(owner.get("Tags")))
+			a.properties = a.properties.With("PropagateTags", value.Bool(true)).
+				With("Tags", a.get("Tags").Merge(owner.get("Tags")))
 		}
 	}
 	a.attributes = a.sharedAttributes(a.id+"Condition", events)
@@ -156,7 +159,7 @@ func (s *source) operation() operation {
 
 // guardPaths makes a path conditional if all its events are, since API Gateway refuses an empty one.
 func (a *api) guardPaths() {
-	if !a.editable || a.get("MergeDefinitions").IsTrue() && !a.generated {
+	if !a.generated {
 		return
 	}
 	spell := strings.NewReplacer("/", "SLASH", "{", "OB", "}", "CB")
@@ -174,14 +177,18 @@ func (a *api) guardPaths() {
 
 // needsDefinition reports whether a property is set and can be written into the definition.
 func (a *api) needsDefinition(name string) bool {
-	v := a.get(name)
+	v, language := a.get(name), "Swagger"
+	if a.kind.name == httpAPIType {
+		language = "OpenApi"
+	}
 	switch {
 	case v.IsAbsent() || !isOn(v) && name != "DisableExecuteApiEndpoint":
 	case a.body.IsAbsent():
-		a.fail(v, "%s works only with inline Swagger specified in 'DefinitionBody' property.", name).
+		a.fail(v, "%s works only with inline %s specified in 'DefinitionBody' property.", name, language).
 			explain("%s is written into the API's definition, so it needs DefinitionBody in place of DefinitionUri", name)
 	case !a.isValid():
-		a.fail(v, "Unable to add %s configuration because 'DefinitionBody' does not contain a valid Swagger definition.", name).
+		a.fail(v, "Unable to add %s configuration because 'DefinitionBody' does not contain a valid %s definition.",
+			name, language).
 			explain("%s needs a DefinitionBody that spells out its paths and its swagger or openapi version", name)
 	default:
 		return true
@@ -217,7 +224,7 @@ func (a *api) stageID(name value.Value) string {
 	return a.id + "Stage" + hash(name)
 }
 
-var pathVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^{}/]+\}`) })
+var pathVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[\w.-]+\+?\}`) })
 
 // arnPath returns an operation as it stands in an execute-api ARN, such as GET/items/*.
 func (op operation) arnPath() string {
@@ -236,5 +243,6 @@ func executeARN(partition, path string) string {
 }
 
 func invocationURI(partition, variable string) string {
-	return "arn:" + partition + ":apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${" + variable + "}/invocations"
+	return "arn:" + partition + ":apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/" +
+		"${" + variable + "}/invocations"
 }

@@ -58,7 +58,8 @@ func (a *api) editPath(path string, change func(item value.Value) value.Value) {
 	a.set(eachBranch(a.body.Get("paths", path), func(item value.Value) value.Value {
 		a.expectMap(item, "Value of '%s' path must be a dictionary according to Swagger spec.", path)
 		if item.Has("Fn::If") {
-			a.failStructure(item, "Value of Fn::If must be a list.").explain("Fn::If takes a list of a condition and two values")
+			a.failStructure(item, "Value of Fn::If must be a list.").
+				explain("Fn::If takes a list of a condition and two values")
 		}
 		return change(item)
 	}), "paths", path)
@@ -131,7 +132,8 @@ func (a *api) integrate(e *source, integration, responses value.Value) {
 	op := e.operation()
 	integration = integration.With("httpMethod", str("POST")).With("uri", onlyIf(e.condition(), integration.Get("uri")))
 	a.edit(op, func(definition value.Value) value.Value {
-		definition = definition.With(integrationKey, integration).With("responses", definition.Get("responses").Or(responses))
+		definition = definition.With(integrationKey, integration).
+			With("responses", definition.Get("responses").Or(responses))
 		return onlyIf(e.condition(), definition.At(definition.Range().Or(e.at)))
 	})
 }
@@ -144,7 +146,8 @@ func (a *api) security(op operation, definition value.Value) value.Value {
 	}
 	for _, item := range security.Items() {
 		if !item.IsMap() {
-			a.failStructure(item, "%s in Security for path %s method %s is not a valid dictionary.", item, op.path, op.method)
+			a.failStructure(item, "%s in Security for path %s method %s is not a valid dictionary.",
+				item, op.path, op.method)
 		}
 	}
 	return security
@@ -208,9 +211,9 @@ func (a *api) authorizerURI(functionARN value.Value) value.Value {
 }
 
 // permitAuthorizer lets the API invoke an authorizer's function.
-func (a *api) permitAuthorizer(name string, functionARN value.Value) {
+func (a *api) permitAuthorizer(name, partition string, functionARN value.Value) {
 	a.permit(a.id+name+"AuthorizerPermission", target{name: functionARN}, "apigateway.amazonaws.com", fields{
-		"SourceArn": subWith(executeARN(a.Partition, "authorizers/*"), fields{"__ApiId__": ref(a.id)}),
+		"SourceArn": subWith(executeARN(partition, "authorizers/*"), fields{"__ApiId__": ref(a.id)}),
 	})
 }
 

@@ -67,13 +67,18 @@ func (a *api) addRestDomain(stage *resource) {
 			path = path.WithText(name)
 		}
 		a.add(a.id+name+"BasePathMapping", "AWS::ApiGateway::BasePathMapping"+generation, fields{
-			"BasePath": nonEmpty(path), domainKey: domain.ref(), "RestApiId": ref(a.id), "Stage": stage.ref(),
+			"BasePath":  when(isOn(settings.Get("BasePath")), path),
+			domainKey:   domain.ref(),
+			"RestApiId": ref(a.id),
+			"Stage":     stage.ref(),
 		})
 	}
 	if source := given(settings.Get("AccessAssociation", "VpcEndpointId")); generation == "V2" && isGiven(source) {
 		a.add("DomainNameAccessAssociation"+hash(list(source, str(domain.id))),
 			"AWS::ApiGateway::DomainNameAccessAssociation", fields{
-				"DomainNameArn": domain.ref(), "AccessAssociationSourceType": str("VPCE"), "AccessAssociationSource": source,
+				"DomainNameArn":               domain.ref(),
+				"AccessAssociationSourceType": str("VPCE"),
+				"AccessAssociationSource":     source,
 			})
 	}
 	a.addRecordSets(domain, endpoint.Text())
@@ -126,14 +131,19 @@ func (a *api) addRecordSets(domain *resource, endpoint string) {
 	alias := fields{"EvaluateTargetHealth": settings.Get("EvaluateTargetHealth")}
 	switch endpoint {
 	case "REGIONAL":
-		alias["HostedZoneId"], alias["DNSName"] = getAtt(domain.id, "RegionalHostedZoneId"), getAtt(domain.id, "RegionalDomainName")
+		alias["HostedZoneId"] = getAtt(domain.id, "RegionalHostedZoneId")
+		alias["DNSName"] = getAtt(domain.id, "RegionalDomainName")
 	case "PRIVATE":
-		alias["HostedZoneId"], alias["DNSName"] = settings.Get("VpcEndpointHostedZoneId"), settings.Get("VpcEndpointDomainName")
+		alias["HostedZoneId"] = settings.Get("VpcEndpointHostedZoneId")
+		alias["DNSName"] = settings.Get("VpcEndpointDomainName")
 	default:
 		alias["HostedZoneId"] = str(cloudFrontZone)
 		alias["DNSName"] = settings.Get("DistributionDomainName").Or(getAtt(domain.id, "DistributionDomainName"))
 	}
 	record := pick(settings, "Region", "SetIdentifier").With("Name", name).With("AliasTarget", object(alias))
-	group.extend(list(record.With("Type", str("A")), when(isOn(settings.Get("IpV6")), record.With("Type", str("AAAA")))).Items(),
-		"Properties", "RecordSets")
+	records := []value.Value{record.With("Type", str("A"))}
+	if isOn(settings.Get("IpV6")) {
+		records = append(records, record.With("Type", str("AAAA")))
+	}
+	group.extend(records, "Properties", "RecordSets")
 }

@@ -65,9 +65,3 @@ func (s *source) sharedAttributes(conditionName string, sources []*source) value
 		"UpdateReplacePolicy": strongestPolicy("UpdateReplacePolicy", sources),
 	})
 }
-
-// settleSharedConditions finishes the shared resources, once all who use them are known.
-func (t *transformer) settleSharedConditions() {
-	t.settleCodeDeploy()
-	t.settleSharedUsagePlan()
-}

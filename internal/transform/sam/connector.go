@@ -36,6 +36,7 @@ func (t *transformer) readEmbeddedConnectors(owner value.Entry, connectors value
 		default:
 			properties = properties.Without("SourceReference").With("Source", reference.With("Id", str(owner.Key)))
 			entry.Key, entry.Value = id, entry.Value.With("Type", str(connectorType)).With("Properties", properties)
+			t.declared[id] = entry.Value
 			t.addSource(entry, position)
 		}
 	}
@@ -52,12 +53,12 @@ type connection struct {
 }
 
 func expandConnector(s *source) {
-	destinations := asList(s.get("Destination"))
+	origin, destinations := s.get("Source"), asList(s.get("Destination"))
 	if len(destinations) == 0 {
 		s.fail(s.get("Destination"), "'Destination' is an empty list")
 	}
 	for i, destination := range destinations {
-		c := connection{source: s, from: s.endpoint(s.get("Source"), destination), to: s.endpoint(destination, s.get("Source"))}
+		c := connection{source: s, from: s.endpoint(origin, destination), to: s.endpoint(destination, origin)}
 		if len(destinations) > 1 {
 			c.suffix = "Destination" + strconv.Itoa(i)
 		}
@@ -82,7 +83,8 @@ func (c connection) checkPermissions() {
 	for _, combination := range c.profile.Get("ValidAccessCategories").Items() {
 		combinations = append(combinations, strings.Join(slices.Sorted(slices.Values(combination.Texts())), " + "))
 	}
-	unsupported := fmt.Sprintf("Unsupported 'Permissions' provided for connector from %s to %s", c.from.resourceType, c.to.resourceType)
+	unsupported := fmt.Sprintf("Unsupported 'Permissions' provided for connector from %s to %s",
+		c.from.resourceType, c.to.resourceType)
 	switch {
 	case len(asked) == 0:
 		c.fail(permissions, "'Permissions' cannot be empty; valid values are: %s.", strings.Join(valid, ", "))

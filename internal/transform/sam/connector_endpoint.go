@@ -46,7 +46,7 @@ func (s *source) endpoint(written, otherEnd value.Value) endpoint {
 	case !r.get("Type").IsString():
 		s.fail(id, "'Type' is missing or not a string.")
 	default:
-		facts := facts(r, otherEnd.Get("Id").Text()).Merge(withoutNulls(pick(written, "Qualifier")))
+		facts := facts(r, otherEnd).Merge(withoutNulls(pick(written, "Qualifier")))
 		return endpoint{written, r.id, r.get("Type").Text(), declaration.Get("Type").Or(r.get("Type")).Text(), facts}
 	}
 	return endpoint{}
@@ -58,7 +58,7 @@ func (t *transformer) isBroken(id string) bool {
 }
 
 // facts describes a resource of the template, as the profile of its type says.
-func facts(r *resource, otherID string) value.Value {
+func facts(r *resource, otherEnd value.Value) value.Value {
 	profile := connectorProfiles().Get(r.get("Type").Text())
 	outputs := profile.Get("Outputs").Rewrite(func(v value.Value) value.Value {
 		return when(v.Text() == "%{logicalId}", str(r.id)).Or(v)
@@ -67,7 +67,8 @@ func facts(r *resource, otherID string) value.Value {
 	if profile.Get("Inputs", "Role").IsMap() {
 		// A rule has a role for each of its targets.
 		for _, t := range r.get("Properties", "Targets").Items() {
-			if otherID != "" && referent(t.Get("Arn")) == otherID {
+			arn, id := t.Get("Arn"), otherEnd.Get("Id")
+			if isGiven(arn) && value.Equal(arn, otherEnd.Get("Arn")) || isOn(id) && referent(arn) == id.Text() {
 				role = t.Get("RoleArn")
 			}
 		}

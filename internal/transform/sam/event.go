@@ -106,10 +106,11 @@ func (s *source) permit(id string, to target, principal string, details fields) 
 
 // addEventRole adds the role under which a service delivers the event.
 func (s *source) addEventRole(service string, policies ...value.Value) *resource {
+	inherited := when(s.startsStateMachine(), s.owner.get("PermissionsBoundary"))
 	return s.add(s.id+"Role", "AWS::IAM::Role", fields{
 		"AssumeRolePolicyDocument": trustPolicy(service),
 		"Policies":                 list(policies...),
-		"PermissionsBoundary":      s.get("PermissionsBoundary").Or(when(s.startsStateMachine(), s.owner.get("PermissionsBoundary"))),
+		"PermissionsBoundary":      s.get("PermissionsBoundary").Or(inherited),
 	})
 }
 

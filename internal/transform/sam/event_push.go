@@ -131,7 +131,8 @@ func (s *source) tagBucket(bucket *resource, tag value.Value) {
 		if isCall(outcome) {
 			s.fail(outcome, "Property 'Tags' should be a list.").introduce(resourceInvalid(bucket.id))
 		}
-		if slices.ContainsFunc(outcome.Items(), func(t value.Value) bool { return value.Equal(t.Get("Key"), tag.Get("Key")) }) {
+		sameKey := func(other value.Value) bool { return value.Equal(other.Get("Key"), tag.Get("Key")) }
+		if slices.ContainsFunc(outcome.Items(), sameKey) {
 			return outcome
 		}
 		return outcome.Append(tag)
@@ -162,7 +163,8 @@ func (s *source) bufferInQueue(to target) value.Value {
 		s.fail(settings, "No QueueARN or QueueURL provided.").
 			explain("SqsSubscription must be true, false or a map with QueueArn and QueueUrl")
 	}
-	s.addQueuePolicy(settings.Get("QueuePolicyLogicalId").Or(str(s.id+"QueuePolicy")).Text(), url, arn, str("*"), s.get("Topic"))
+	policyID := settings.Get("QueuePolicyLogicalId").Or(str(s.id + "QueuePolicy"))
+	s.addQueuePolicy(policyID.Text(), url, arn, str("*"), s.get("Topic"))
 	s.add(s.id+"EventSourceMapping", mappingType, fields{
 		"FunctionName":   to.name,
 		"EventSourceArn": arn,

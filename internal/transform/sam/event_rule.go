@@ -120,6 +120,7 @@ func (s *source) deadLetterConfig(rule *resource) value.Value {
 		s.failByID(queueID, "QueueLogicalId must be a string")
 	}
 	queue := s.add(queueID.Text(), "AWS::SQS::Queue", nil)
-	s.addQueuePolicy(s.id+"QueuePolicy", queue.ref(), queue.arn(), single("Service", str("events.amazonaws.com")), rule.arn())
+	sender := single("Service", str("events.amazonaws.com"))
+	s.addQueuePolicy(s.id+"QueuePolicy", queue.ref(), queue.arn(), sender, rule.arn())
 	return single("Arn", queue.arn())
 }

@@ -79,7 +79,8 @@ var functionProperties = []property{
 
 // Properties that make sense only with an alias, and what SAM says without one.
 var aliasProperties = []struct{ name, complaint string }{
-	{"ProvisionedConcurrencyConfig", "To set ProvisionedConcurrencyConfig AutoPublishALias must be defined on the function"},
+	{"ProvisionedConcurrencyConfig", "To set ProvisionedConcurrencyConfig " +
+		"AutoPublishALias must be defined on the function"},
 	{"VersionDeletionPolicy", "'VersionDeletionPolicy' requires 'AutoPublishAlias'."},
 }
 
@@ -96,7 +97,8 @@ func expandFunction(s *source) {
 	to := target{id: s.id, name: function.ref(), arn: function.arn(), variable: s.id + ".Arn"}
 
 	var alias *resource
-	if isOn(s.get("AutoPublishAlias")) || s.get("AutoPublishAlias").Origins() != nil {
+	// An empty name turns publishing off only if it is written out, not if a parameter gave it.
+	if name := s.get("AutoPublishAlias"); isOn(name) || len(name.Origins()) > 0 {
 		alias = s.publish(function)
 		to = target{id: alias.id, name: alias.ref(), arn: alias.ref(), variable: alias.id}
 	}
@@ -114,7 +116,8 @@ func expandFunction(s *source) {
 }
 
 func (s *source) traces() bool {
-	return isOn(s.get("Tracing")) && s.get("Tracing").Text() != "Disabled"
+	mode := s.resolve(s.get("Tracing"))
+	return isOn(mode) && mode.Text() != "Disabled"
 }
 
 // code returns the Code of a function, from whichever property its PackageType calls for.

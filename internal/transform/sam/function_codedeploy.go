@@ -95,8 +95,8 @@ func (s *source) alarmConfiguration(alarms value.Value) value.Value {
 
 // deploymentConfigName expands the short name of a predefined configuration.
 func deploymentConfigName(name value.Value) value.Value {
-	if predefinedDeployment().MatchString(name.Get("Fn::Sub").Or(name).Text()) {
-		return subWith("CodeDeployDefault.Lambda${ConfigName}", fields{"ConfigName": name})
+	if short := name.Get("Fn::Sub").Or(name); predefinedDeployment().MatchString(short.Text()) {
+		return subWith("CodeDeployDefault.Lambda${ConfigName}", fields{"ConfigName": short})
 	}
 	return name
 }

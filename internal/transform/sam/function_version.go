@@ -26,7 +26,8 @@ func (s *source) publish(function *resource) *resource {
 
 	suffix := strings.NewReplacer("-", "D", "_", "U").Replace(name.Text())
 	if alphanumeric(suffix) != suffix {
-		s.fail(name, "AutoPublishAlias name ('%s') must contain only alphanumeric characters, hyphens, or underscores.", name)
+		s.fail(name, "AutoPublishAlias name ('%s') must contain only alphanumeric characters, "+
+			"hyphens, or underscores.", name)
 	}
 	alias := s.add(s.id+"Alias"+suffix, "AWS::Lambda::Alias", fields{
 		"Name":                         name,
@@ -47,8 +48,10 @@ func (s *source) versionHash(function *resource) string {
 		}
 		// Lambda refuses to publish an unchanged function, so the digest goes into its description.
 		description := sha
-		if s.has("Description") {
-			description = single("Fn::Join", list(str(" "), list(s.get("Description"), sha)))
+		if own := s.get("Description"); isCall(own) {
+			description = single("Fn::Join", list(str(" "), list(own, sha)))
+		} else if isOn(own) {
+			description = own.WithText(own.Text() + " " + sha.Text()).DerivedFrom(sha)
 		}
 		function.set(description, "Properties", "Description")
 		return sha.Text()[:min(len(sha.Text()), hashLength)]

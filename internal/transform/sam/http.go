@@ -8,7 +8,7 @@ import (
 )
 
 var httpAPIProperties = slices.Concat([]property{
-	{"Auth", aMap | closed | global | resolved},
+	{"Auth", aMap | closed | global},
 	{"Auth.EnableIamAuthorizer", anything},
 	{"AccessLogSettings", aMap | global},
 	{"StageVariables", aMap | global},
@@ -41,12 +41,8 @@ func expandHTTPAPI(s *source) {
 	a.addHTTPAuth()
 	tags := a.addTags()
 	a.disableDefaultEndpoint()
-	if a.needsDefinition("Description") {
-		a.set(a.body.Get("info", "description").Or(s.get("Description")), "info", "description")
-	}
-	if a.needsDefinition("Name") && value.Equal(a.body.Get("info", "title"), ref("AWS::StackName")) {
-		a.set(s.get("Name"), "info", "title")
-	}
+	a.setInfo("Description", "description")
+	a.setInfo("Name", "title")
 	if item := a.body.Get("paths", defaultRoute); isOn(s.get("FailOnWarnings")) && isGiven(item) {
 		// API Gateway warns of a path that does not start with a slash.
 		a.set(a.body.Get("paths").Without(defaultRoute).With("/"+defaultRoute, item), "paths")
@@ -60,6 +56,18 @@ func expandHTTPAPI(s *source) {
 	}).include(pick(s.properties, "AccessLogSettings", "DefaultRouteSettings", "RouteSettings", "StageVariables"))
 	s.expose("Stage", stage)
 	a.addHTTPDomain(stage, tags)
+}
+
+// setInfo writes a property into the definition's info, which must not have a value of its own.
+func (a *api) setInfo(name, key string) {
+	if !a.needsDefinition(name) {
+		return
+	}
+	if own := a.body.Get("info", key); isOn(own) && !value.Equal(own, ref("AWS::StackName")) {
+		a.fail(a.get(name), "Unable to set %s because it is already defined within inline OpenAPI specified in the "+
+			"'DefinitionBody' property.", name).advise("remove either %s or the definition's info.%s", name, key)
+	}
+	a.set(a.get(name), "info", key)
 }
 
 func (a *api) addHTTPCORS() {
@@ -91,7 +99,8 @@ func (a *api) addTags() value.Value {
 	}
 	tags, written := a.get("Tags").With("httpapi:createdBy", str("SAM")), given(a.body.Get("tags"))
 	if isGiven(written) && !written.IsList() {
-		a.failStructure(written, "Tags in OpenApi DefinitionBody needs to be a list. %s is %s not a list.", written, written.Kind())
+		a.failStructure(written, "Tags in OpenApi DefinitionBody needs to be a list. %s is %s not a list.",
+			written, written.Kind())
 	}
 	items := slices.Clone(written.Items())
 	for _, tag := range tags.Entries() {
@@ -115,7 +124,8 @@ func (a *api) addHTTPAuth() {
 		a.set(iamScheme(), "components", "securitySchemes", "AWS_IAM")
 	}
 	for _, authorizer := range a.get("Auth", "Authorizers").Entries() {
-		a.set(a.httpAuthorizer(authorizer.Key, withoutNulls(authorizer.Value)), "components", "securitySchemes", authorizer.Key)
+		scheme := a.httpAuthorizer(authorizer.Key, withoutNulls(authorizer.Value))
+		a.set(scheme, "components", "securitySchemes", authorizer.Key)
 	}
 	name := a.defaultAuthorizer(a.hasIAMAuthorizer())
 	if name == "" {
@@ -172,7 +182,7 @@ func (a *api) httpAuthorizer(name string, settings value.Value) value.Value {
 	check("Lambda", "OAuth2", jwtSettings, "FunctionArn", "AuthorizerPayloadFormatVersion")
 	function, role := settings.Get("FunctionArn"), settings.Get("FunctionInvokeRole")
 	if settings.Get("EnableFunctionDefaultPermissions").IsTrue() {
-		a.permitAuthorizer(name, function)
+		a.permitAuthorizer(name, "${AWS::Partition}", function)
 	}
 	return headerScheme(str("Unused"), "").With(extension, object(fields{
 		"type":                           str("request"),

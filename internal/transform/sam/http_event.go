@@ -37,12 +37,16 @@ func expandHTTPEvent(e *source, to target) {
 		return wider != op && slices.ContainsFunc(branches(a.integration(wider).Get("uri")),
 			func(other value.Value) bool { return value.Equal(other, uri) })
 	}
-	if covers(operation{defaultRoute, anyMethod}) || !strings.Contains(op.path, "{") && covers(operation{op.path, anyMethod}) {
+	if covers(operation{defaultRoute, anyMethod}) ||
+		!strings.Contains(op.path, "{") && covers(operation{op.path, anyMethod}) {
 		return
 	}
 	path := op.arnPath()
-	if op.path == defaultRoute {
+	switch op {
+	case operation{defaultRoute, anyMethod}:
 		path = "*"
+	case operation{"/" + defaultRoute, anyMethod}:
+		path = defaultRoute
 	}
 	e.permit(e.id+"Permission", to, "apigateway.amazonaws.com", fields{
 		"SourceArn": subWith(executeARN("${AWS::Partition}", "${__Stage__}/"+path),
@@ -54,7 +58,8 @@ func expandHTTPEvent(e *source, to target) {
 func (a *api) writeRoute(e *source, uri value.Value) {
 	op := e.operation()
 	if a.integration(op).IsAbsent() {
-		a.integrate(e, object(fields{"type": str("aws_proxy"), "uri": uri, "payloadFormatVersion": str("2.0")}), value.Map())
+		proxy := object(fields{"type": str("aws_proxy"), "uri": uri, "payloadFormatVersion": str("2.0")})
+		a.integrate(e, proxy, value.Map())
 		a.put(op, when(op == operation{defaultRoute, anyMethod}, value.Bool(true)), "isDefaultRoute")
 	} else if a.generated {
 		e.fail(e.get("Path"), "API method '%s' defined multiple times for path '%s'.", op.method, op.path)
@@ -64,19 +69,19 @@ func (a *api) writeRoute(e *source, uri value.Value) {
 
 	if name := e.get("Auth", "Authorizer").Or(a.get("Auth", "DefaultAuthorizer")); isOn(e.get("Auth")) && isGiven(name) {
 		a.checkAuthorizer(e, name, a.hasIAMAuthorizer())
-		a.edit(op, func(definition value.Value) value.Value {
-			return a.require(op, definition, name.Text(), e.get("Auth", "AuthorizationScopes").Or(a.scopes(name.Text())))
-		})
+		scopes := when(name.Text() != "AWS_IAM", e.get("Auth", "AuthorizationScopes").Or(a.scopes(name.Text())))
+		a.edit(op, func(definition value.Value) value.Value { return a.require(op, definition, name.Text(), scopes) })
 	} else if isOn(e.get("Auth")) {
 		e.fail(e.get("Auth"), "'Auth' section requires either an explicit 'Authorizer' set or a 'DefaultAuthorizer' "+
 			"configured on the HttpApi.")
 	}
 
 	for _, variable := range pathVariable().FindAllString(op.path, -1) {
-		parameter := object(fields{"name": str(strings.Trim(variable, "{}")), "in": str("path"), "required": value.Bool(true)})
+		name := strings.Trim(variable, "{}")
+		parameter := object(fields{"name": str(name), "in": str("path"), "required": value.Bool(true)})
 		a.edit(op, func(definition value.Value) value.Value {
 			parameters := slices.Clone(definition.Get("parameters").Items())
-			i := slices.IndexFunc(parameters, func(p value.Value) bool { return value.Equal(p.Get("name"), parameter.Get("name")) })
+			i := slices.IndexFunc(parameters, func(p value.Value) bool { return p.Get("name").Text() == name })
 			if i < 0 {
 				return definition.With("parameters", list(append(parameters, parameter)...))
 			}

@@ -111,7 +111,8 @@ func (s *source) policy(item value.Value, index int) value.Value {
 	}
 	parameters := template.Get("Parameters").Texts()
 	if missing := slices.DeleteFunc(slices.Clone(parameters), use.Value.Has); len(missing) > 0 {
-		s.fail(item, "Following required parameters of template '%s' don't have values: %s", use.Key, quoted(missing)).atKey(use)
+		s.fail(item, "Following required parameters of template '%s' don't have values: %s",
+			use.Key, quoted(missing)).atKey(use)
 	}
 	return template.Get("Definition").Rewrite(func(part value.Value) value.Value {
 		if name := part.Get("Ref").Text(); slices.Contains(parameters, name) {

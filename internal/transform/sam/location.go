@@ -29,7 +29,8 @@ func (s *source) s3Object(name string) s3Object {
 	location, query, _ := strings.Cut(location, "?")
 	bucket, key, hasKey := strings.Cut(location, "/")
 	if !isS3 || !hasKey || bucket == "" || strings.ContainsAny(bucket, "[]") {
-		s.fail(v, "'%s' is not a valid S3 Uri of the form 's3://bucket/key' with optional versionId query parameter.", name).
+		s.fail(v, "'%s' is not a valid S3 Uri of the form 's3://bucket/key' "+
+			"with optional versionId query parameter.", name).
 			explain("%s must have the form s3://bucket/key, not %s", name, v).
 			advise("upload local files first, as formwork deploy and aws cloudformation package do")
 	}

@@ -60,9 +60,9 @@ func (s *source) failStructure(culprit value.Value, format string, args ...any) 
 }
 
 // failByID is fail for the problems where SAM names an event by its whole logical id.
-func (s *source) failByID(culprit value.Value, format string, args ...any) *problem {
-	p := s.fail(culprit, format, args...)
-	return p.introduce(strings.Replace(p.preface, "Event with id ["+s.name, "Event with id ["+s.id, 1))
+func (s *source) failByID(culprit value.Value, cause string) {
+	p := s.fail(culprit, "%s", cause)
+	p.introduce(strings.Replace(p.preface, "Event with id ["+s.name, "Event with id ["+s.id, 1))
 }
 
 // collide records that a generated resource needs an id that the template uses.
@@ -71,8 +71,10 @@ func (s *source) collide(id, resourceType string) {
 		"and type %q. A resource with that id already exists within this template. "+
 		"Please use a different id for that resource.", s.root().id, id, resourceType)
 	p.introduce("").explain("it generates a resource named %s, but the template already has one", id).
-		advise("rename the template's own %s", id)
-	p.finding = p.finding.WithNote(s.document.Get("Resources").Entry(id).KeyAt, "%s is declared here", id)
+		advise("rename one of the two")
+	if other := s.resources[id]; other != nil {
+		p.finding = p.finding.WithNote(other.at, "the other %s comes from here", id)
+	}
 }
 
 func resourceInvalid(id string) string { return fmt.Sprintf("Resource with id [%s] is invalid. ", id) }
@@ -93,9 +95,8 @@ func (p *problem) advise(format string, args ...any) *problem {
 	return p
 }
 
-func (p *problem) suggest(word string, candidates []string) *problem {
+func (p *problem) suggest(word string, candidates []string) {
 	p.finding = p.finding.Suggesting(word, candidates)
-	return p
 }
 
 // atKey moves the finding to the key of an entry.

@@ -34,7 +34,8 @@ func (a *api) addRestAuth() {
 	if isOn(auth.Get("ApiKeyRequired")) {
 		a.defineBuiltInScheme(apiKeyScheme)
 		a.editAll(func(op operation, definition value.Value) value.Value {
-			if op.method == "options" && isFalse(auth.Get("AddApiKeyRequiredToCorsPreflight")) || slices.Contains(a.keyless, op) {
+			if op.method == "options" && isFalse(auth.Get("AddApiKeyRequiredToCorsPreflight")) ||
+				slices.Contains(a.keyless, op) {
 				return definition
 			}
 			return a.require(op, definition, apiKeyScheme, list())
@@ -50,7 +51,9 @@ func (a *api) addRestAuth() {
 }
 
 func requiresAny(security value.Value, schemes []string) bool {
-	return slices.ContainsFunc(security.Items(), func(item value.Value) bool { return slices.ContainsFunc(schemes, item.Has) })
+	return slices.ContainsFunc(security.Items(), func(item value.Value) bool {
+		return slices.ContainsFunc(schemes, item.Has)
+	})
 }
 
 func (a *api) defineScheme(name string, scheme value.Value) {
@@ -96,7 +99,7 @@ func (a *api) restAuthorizer(name string, settings value.Value) value.Value {
 	authorizer["authorizerResultTtlInSeconds"] = ttl
 	authorizer["authorizerCredentials"] = when(role.Text() != "NONE", role)
 	if isGiven(function) && !settings.Get("DisableFunctionDefaultPermissions").IsTrue() {
-		a.permitAuthorizer(name, function)
+		a.permitAuthorizer(name, a.Partition, function)
 	}
 	return headerScheme(header, "custom").With(extension, object(authorizer))
 }

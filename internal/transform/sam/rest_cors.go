@@ -51,7 +51,11 @@ func preflight(headers value.Value) value.Value {
 	const mediaType = "application/json"
 	declared, parameters := fields{}, fields{}
 	for _, header := range headers.Entries() {
-		declared[header.Key] = single("type", when(header.Key == "Access-Control-Max-Age", str("integer")).Or(str("string")))
+		kind := "string"
+		if header.Key == "Access-Control-Max-Age" {
+			kind = "integer"
+		}
+		declared[header.Key] = single("type", str(kind))
 		parameters["method.response.header."+header.Key] = header.Value
 	}
 	return object(fields{

@@ -47,7 +47,8 @@ func expandRestEvent(e *source, to target) {
 	switch {
 	case a.editable && a.generated:
 		if isGiven(a.integration(op)) {
-			e.fail(e.get("Path"), "API method %q defined multiple times for path %q.", strings.ToLower(e.get("Method").Text()), op.path)
+			e.fail(e.get("Path"), "API method %q defined multiple times for path %q.",
+				strings.ToLower(e.get("Method").Text()), op.path)
 		}
 		a.writeOperation(e, to)
 	case a.editable:
@@ -84,7 +85,8 @@ func (a *api) writeOperation(e *source, to target) {
 func (a *api) integrateFunction(e *source, to target) {
 	uri, streams := invocationURI(a.Partition, to.variable), e.get("ResponseTransferMode").Text() == "RESPONSE_STREAM"
 	if streams {
-		uri = strings.NewReplacer("/2015-03-31/", "/2021-11-15/", "/invocations", "/response-streaming-invocations").Replace(uri)
+		uri = strings.Replace(uri, "/2015-03-31/", "/2021-11-15/", 1)
+		uri = strings.TrimSuffix(uri, "invocations") + "response-streaming-invocations"
 	}
 	a.integrate(e, object(fields{
 		"type":                 str("aws_proxy"),
@@ -101,12 +103,15 @@ func (a *api) integrateStateMachine(e *source, to target) {
 		// JavaScript escapes single quotes, which JSON does not allow.
 		input += `.replaceAll("\\'","'")`
 	}
+	request := sub(`{"input": "` + input + `", "stateMachineArn": "${` + to.variable + `}"}`)
 	a.integrate(e, object(fields{
 		"type":             str("aws"),
 		"uri":              sub("arn:${AWS::Partition}:apigateway:${AWS::Region}:states:action/StartExecution"),
 		"credentials":      e.addEventRole("apigateway", startPolicy(e.id+"Role", to)).arn(),
-		"requestTemplates": single("application/json", sub(`{"input": "`+input+`", "stateMachineArn": "${`+to.variable+`}"}`)),
-		"responses":        object(fields{"200": single("statusCode", str("200")), "400": single("statusCode", str("400"))}),
+		"requestTemplates": single("application/json", request),
+		"responses": object(fields{
+			"200": single("statusCode", str("200")), "400": single("statusCode", str("400")),
+		}),
 	}), object(fields{"200": single("description", str("OK")), "400": single("description", str("Bad Request"))}))
 }
 
@@ -125,12 +130,14 @@ func (a *api) addRequestModel(e *source) {
 	case models.Len() == 0:
 		e.fail(model, unable, model, op.method, op.path, "the related API does not define any Models")
 	case !models.Has(model.Text()):
-		e.fail(model, unable, model, op.method, op.path, "it wasn't defined in the API's Models").suggest(model.Text(), models.Keys())
+		e.fail(model, unable, model, op.method, op.path, "it wasn't defined in the API's Models").
+			suggest(model.Text(), models.Keys())
 	}
 	name, isRequired := strings.ToLower(model.Text()), e.get("RequestModel", "Required")
 	if a.body.Has("swagger") {
 		a.addParameter(op, object(fields{
-			"in": str("body"), "name": str(name), "required": isRequired, "schema": single("$ref", str("#/definitions/"+name)),
+			"in": str("body"), "name": str(name), "required": isRequired,
+			"schema": single("$ref", str("#/definitions/"+name)),
 		}))
 	} else {
 		content := single("application/json", single("schema", single("$ref", str("#/components/schemas/"+name))))
@@ -142,7 +149,8 @@ func (a *api) addRequestModel(e *source) {
 		return
 	}
 	validator := map[[2]bool]string{
-		{true, true}: "body-and-params", {true, false}: "body-only", {false, true}: "params-only", {false, false}: "no-validation",
+		{true, true}: "body-and-params", {true, false}: "body-only",
+		{false, true}: "params-only", {false, false}: "no-validation",
 	}[[2]bool{body.IsTrue(), parameters.IsTrue()}]
 	a.set(object(fields{
 		"validateRequestBody": value.Bool(body.IsTrue()), "validateRequestParameters": value.Bool(parameters.IsTrue()),

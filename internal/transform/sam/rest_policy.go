@@ -19,7 +19,8 @@ var accessLists = []struct{ name, accountEffect, addressOperator, vpcOperator st
 func (a *api) restrictPath(path string, policy value.Value) {
 	var resources []value.Value
 	for _, op := range a.operations(path) {
-		resources = append(resources, subWith("execute-api:/${__Stage__}/"+op.arnPath(), fields{"__Stage__": a.get("StageName")}))
+		resources = append(resources,
+			subWith("execute-api:/${__Stage__}/"+op.arnPath(), fields{"__Stage__": a.get("StageName")}))
 	}
 	invoke := allow(str("execute-api:Invoke"), list(resources...)).With("Principal", str("*"))
 	deny := func(operator string, condition value.Value) {
@@ -34,7 +35,8 @@ func (a *api) restrictPath(path string, policy value.Value) {
 		}
 	}
 	for _, direction := range accessLists {
-		deny(direction.addressOperator, single("aws:SourceIp", nonEmpty(list(asList(policy.Get("IpRange"+direction.name))...))))
+		ranges := list(asList(policy.Get("IpRange" + direction.name))...)
+		deny(direction.addressOperator, single("aws:SourceIp", nonEmpty(ranges)))
 	}
 	for _, direction := range accessLists {
 		deny(direction.vpcOperator, a.networkCondition(policy, direction.name))

@@ -22,7 +22,7 @@ func (a *api) addUsagePlan(stage *resource) {
 	plan.extend([]value.Value{object(fields{"ApiId": ref(a.id), "Stage": stage.ref()})}, "Properties", "ApiStages")
 	plan.dependOn(a.id)
 
-	key := add(prefix+"ApiKey", "AWS::ApiGateway::ApiKey", fields{"Enabled": value.Bool(true), "Tags": settings.Get("Tags")})
+	key := add(prefix+"ApiKey", "AWS::ApiGateway::ApiKey", fields{"Enabled": value.Bool(true)})
 	key.extend([]value.Value{object(fields{"RestApiId": ref(a.id), "StageName": stage.ref()})}, "Properties", "StageKeys")
 	key.dependOn(plan.id)
 

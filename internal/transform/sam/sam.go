@@ -96,7 +96,8 @@ type transformer struct {
 	replaced map[string][]string
 	// sharers maps a resource that several sources contribute to, to those sources.
 	sharers map[string][]*source
-	added   int
+	// sequence counts the generated resources.
+	sequence int
 }
 
 // Transform returns the template without SAM resources, Globals or Transform.
@@ -120,7 +121,8 @@ func Transform(document value.Value, in Input) (value.Value, diag.Findings) {
 			}
 		}
 	}
-	t.settleSharedConditions()
+	t.settleCodeDeploy()
+	t.settleSharedUsagePlan()
 	if len(t.problems) > 0 {
 		return value.Value{}, t.findings()
 	}

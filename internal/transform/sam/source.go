@@ -17,7 +17,7 @@ type source struct {
 	// properties hold no nulls, and include what Globals gives.
 	properties value.Value
 
-	// The rest belongs to a resource. An event has only owner and event set.
+	// Set for a resource.
 	kind       resourceType
 	attributes value.Value // Condition, DependsOn and the like
 	position   int         // in the Resources section
@@ -25,9 +25,10 @@ type source struct {
 	made       []*resource
 	failed     bool
 
+	// Set for an event.
 	owner *source
 	event eventType
-	name  string // an event's own key
+	name  string // its key in Events
 }
 
 // addSource reads and checks the declaration of a SAM resource.
@@ -92,11 +93,18 @@ func (s *source) add(id, resourceType string, properties fields) *resource {
 // addBare adds a resource without attributes.
 func (s *source) addBare(id, resourceType string, properties fields) *resource {
 	root := s.root()
-	if _, taken := s.declared[id]; taken && id != root.id {
+	_, declared := s.declared[id]
+	// Making the same resource again is fine, as when two APIs name one domain.
+	earlier := s.resources[id]
+	clashes := earlier != nil && earlier.generated && earlier.get("Type").Text() != resourceType
+	if declared && id != root.id || clashes {
 		s.collide(id, resourceType)
+	} else if alphanumeric(id) != id {
+		s.fail(value.Value{}, "Logical ids must be alphanumeric.").introduce(resourceInvalid(id)).
+			explain("it generates a resource named %s, but a logical id can have only letters and digits", id)
 	}
-	s.added++
-	r := &resource{id: id, at: s.at, position: root.position, sequence: s.added, generated: true}
+	s.sequence++
+	r := &resource{id: id, at: s.at, position: root.position, sequence: s.sequence, generated: true}
 	r.body = value.Map(value.Pair("Type", str(resourceType)), value.Pair("Properties", object(properties)))
 	s.resources[id] = r
 	root.made = append(root.made, r)

@@ -50,7 +50,8 @@ func expandStateMachine(s *source) {
 		"TracingConfiguration":    s.get("Tracing"),
 	})
 	if !s.has("Role") {
-		role := s.addExecutionRole(trustPolicy("states"), tags, when(s.get("Tracing", "Enabled").IsTrue(), s.tracingPolicy()))
+		tracing := when(s.get("Tracing", "Enabled").IsTrue(), s.tracingPolicy())
+		role := s.addExecutionRole(trustPolicy("states"), tags, tracing)
 		machine.set(role.arn(), "Properties", "RoleArn")
 	}
 
