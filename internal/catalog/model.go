@@ -1,0 +1,317 @@
+package catalog
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"formwork/internal/provider"
+	"formwork/internal/value"
+)
+
+// A model is a live resource in the schema's shape: its properties and what AWS adds to them.
+
+// Birth is what a resource's generated values follow from.
+type Birth struct {
+	Scope provider.Scope
+	// Token seeds everything random.
+	Token string
+	// Name is used if the resource needs a name and has none.
+	Name string
+	Time time.Time
+	// Earlier counts the revisions before this one, for a type that is [Type.Numbered].
+	Earlier int
+}
+
+// Numbered reports whether resources of one name are numbered revisions, as task definitions are.
+func (t *Type) Numbered() bool { return t.mentions(formatARN, "Serial") }
+
+// Normalize returns properties as a service keeps them: in the schema's types, in
+// lower case where the service does that, and without read-only ones.
+func (t *Type) Normalize(properties value.Value) value.Value {
+	return t.lowercase.edit(t.Writable(t.Coerce(properties)), func(v value.Value) value.Value {
+		if !v.IsString() {
+			return v
+		}
+		return v.WithText(strings.ToLower(v.Text()))
+	})
+}
+
+// Writable returns a model without its read-only properties.
+func (t *Type) Writable(model value.Value) value.Value { return t.readOnly.strip(model) }
+
+// Readable returns a model without its write-only properties.
+func (t *Type) Readable(model value.Value) value.Value { return t.writeOnly.strip(model) }
+
+// KeepWriteOnly adds to properties the write-only ones that only old has.
+func (t *Type) KeepWriteOnly(old, properties value.Value) value.Value {
+	for _, path := range t.writeOnly {
+		if !slices.Contains(path, "*") && properties.Get(path...).IsAbsent() && (len(path) == 1 || properties.Has(path[0])) {
+			properties = properties.WithPath(path, old.Get(path...))
+		}
+	}
+	return properties
+}
+
+// KeepReadOnly adds old's read-only values to properties, but for those that are
+// spelt from a property that has changed.
+func (t *Type) KeepReadOnly(old, properties value.Value) value.Value {
+	for _, path := range t.readOnly {
+		name := strings.Join(path, ".")
+		stale := !slices.Contains(t.PrimaryIdentifier, name) && slices.ContainsFunc(properties.Entries(),
+			func(e value.Entry) bool { return !value.Equal(e.Value, old.Get(e.Key)) && t.mentions(name, e.Key) })
+		if kept := old.Get(path...); !stale && !kept.IsAbsent() && t.hasPlaceFor(properties, path) {
+			properties = properties.WithPath(path, kept)
+		}
+	}
+	return properties
+}
+
+// hasPlaceFor reports whether a model should hold a read-only value: not inside a
+// writable property that was left out.
+func (t *Type) hasPlaceFor(model value.Value, path value.Path) bool {
+	parent := path[:len(path)-1]
+	if len(parent) == 0 || model.Get(parent...).IsMap() || t.readOnly.cover(parent...) {
+		return true
+	}
+	s := t.root.at(parent)
+	return s == nil || t.hasPlaceFor(model, parent) &&
+		!slices.ContainsFunc(s.keys(), func(key string) bool { return !t.readOnly.cover(parent.Child(key)...) })
+}
+
+// Realize completes a model with whatever it lacks of its name, defaults, ids and
+// other read-only values.
+func (t *Type) Realize(model value.Value, birth Birth) value.Value {
+	r := &realizer{t: t, birth: birth, model: model}
+	if t.needsName(model) {
+		r.model = r.model.Without(t.NameProperty)
+		r.model = r.model.With(t.NameProperty, r.get(t.NameProperty))
+	}
+	for _, entry := range t.defaults {
+		if !r.model.Has(entry.Key) {
+			r.model = r.model.With(entry.Key, entry.Value)
+		}
+	}
+	for _, path := range t.generated {
+		if name := strings.Join(path, "."); t.hasPlaceFor(r.model, path) || slices.Contains(t.PrimaryIdentifier, name) {
+			r.get(name)
+		}
+	}
+	return r.model
+}
+
+func (t *Type) needsName(model value.Value) bool {
+	name := t.NameProperty
+	return name != "" && model.Get(name).Text() == "" &&
+		(t.createOnly.cover(name) || slices.Contains(t.key, name) || t.facts.has("name") || t.facts.has("naming"))
+}
+
+// Identifier returns a model's primary identifier, its parts joined by |.
+func (t *Type) Identifier(model value.Value) string {
+	parts := make([]string, len(t.PrimaryIdentifier))
+	for i, name := range t.PrimaryIdentifier {
+		parts[i] = model.Get(strings.Split(name, ".")...).Text()
+	}
+	return strings.Join(parts, "|")
+}
+
+// Ref returns what Ref gives for a complete model.
+func (t *Type) Ref(model value.Value, birth Birth) string {
+	return strings.Trim((&realizer{t: t, birth: birth, model: model}).get(formatRef).Text(), "|")
+}
+
+// ARN returns the ARN of a complete model, also for types that have no such attribute.
+func (t *Type) ARN(model value.Value, birth Birth) string {
+	return (&realizer{t: t, birth: birth, model: model}).get(formatARN).Text()
+}
+
+// AttributeValues returns every attribute of a model by its Fn::GetAtt name. One
+// that does not apply to this resource is empty.
+func (t *Type) AttributeValues(model value.Value) value.Value {
+	entries := make([]value.Entry, len(t.attributes))
+	for i, name := range t.attributes {
+		path := strings.Split(name, ".")
+		found := model.Get(path...)
+		if found.IsAbsent() {
+			if found = value.String(""); t.root.at(path) != nil && t.root.at(path).kinds == list {
+				found = value.List()
+			}
+		}
+		entries[i] = value.Pair(name, found)
+	}
+	return value.Map(entries...)
+}
+
+// realizer fills a model on demand, so that formats may refer to each other in any order.
+type realizer struct {
+	t     *Type
+	birth Birth
+	model value.Value
+	busy  []string
+}
+
+func (r *realizer) get(name string) value.Value {
+	path := strings.Split(name, ".")
+	if found := r.model.Get(path...); !found.IsAbsent() || slices.Contains(r.busy, name) {
+		return found
+	}
+	if name == r.t.NameProperty && r.t.formats[name] == nil {
+		return value.String(r.birth.Name)
+	}
+	r.busy = append(r.busy, name)
+	made := r.generate(name, r.t.root.at(path))
+	r.busy = r.busy[:len(r.busy)-1]
+	if !made.IsAbsent() && name != formatRef && name != formatARN {
+		r.model = r.model.WithPath(path, made)
+	}
+	return made
+}
+
+func (r *realizer) generate(name string, s *shape) value.Value {
+	formats := r.t.formats[name]
+	if formats == nil && !r.t.isReadOnly(name) {
+		return value.Value{}
+	}
+	d := newDice(r.birth.Token + name)
+	if formats == nil {
+		return r.sample(name, s, d, 0)
+	}
+	for _, f := range formats {
+		if f.applies(r.model) {
+			return r.spell(f, s, d)
+		}
+	}
+	return value.Value{}
+}
+
+func (r *realizer) spell(f format, s *shape, d dice) value.Value {
+	spelt := os.Expand(f.text, func(variable string) string { return r.variable(variable, d) })
+	if f.guess && spelt != "" && !s.accepts(spelt) {
+		if matching, ok := d.matching(s); ok {
+			spelt = r.localized(matching, s)
+		}
+	}
+	if s != nil && s.kinds == list {
+		return value.Strings(strings.FieldsFunc(spelt, func(c rune) bool { return c == ',' })...)
+	}
+	return s.coerce(value.String(spelt))
+}
+
+// localized puts the resource's own partition, region and account into an ARN made from a pattern.
+func (r *realizer) localized(arn string, s *shape) string {
+	fields := strings.SplitN(arn, ":", 6)
+	if len(fields) < 6 || fields[0] != "arn" {
+		return arn
+	}
+	scope := r.birth.Scope
+	for i, own := range []string{1: scope.Partition(), 3: scope.Region, 4: scope.Account} {
+		if was := fields[i]; own != "" && (was != "" || i == 1) {
+			if fields[i] = own; !s.accepts(strings.Join(fields, ":")) {
+				fields[i] = was
+			}
+		}
+	}
+	return strings.Join(fields, ":")
+}
+
+func (r *realizer) variable(variable string, d dice) string {
+	name, modifier, _ := strings.Cut(variable, "|")
+	switch scope := r.birth.Scope; name {
+	case "Partition":
+		return scope.Partition()
+	case "Region":
+		return scope.Region
+	case "Account":
+		return scope.Account
+	case "URLSuffix":
+		return scope.URLSuffix()
+	case "Now":
+		return r.birth.Time.UTC().Format("2006-01-02T15:04:05.000Z")
+	case "Serial":
+		return strconv.Itoa(r.birth.Earlier + 1)
+	}
+	if random, ok := d.variable(name); ok {
+		return random
+	}
+	spelt := r.birth.Name
+	if name != "Generated" {
+		spelt = r.get(name).Text()
+	}
+	switch modifier {
+	case "last":
+		return spelt[strings.LastIndexAny(spelt, "/:")+1:]
+	case "host":
+		return strings.TrimPrefix(spelt, "https://")
+	case "tail":
+		return spelt[strings.Index(spelt, "/")+1:]
+	case "relative":
+		return strings.TrimPrefix(spelt, "/")
+	case "lower":
+		return strings.ToLower(spelt)
+	}
+	return spelt
+}
+
+// sample returns a plausible value for a shape that has no format.
+func (r *realizer) sample(name string, s *shape, d dice, depth int) value.Value {
+	name = name[strings.LastIndex(name, ".")+1:]
+	switch {
+	case s == nil || depth > 3:
+		return value.Value{}
+	case s.enum != nil:
+		settled := overrides()["*"].words("settled")
+		i := slices.IndexFunc(s.enum, func(e string) bool { return slices.Contains(settled, strings.ToUpper(e)) })
+		return s.coerce(value.String(s.enum[max(i, 0)]))
+	case s.kinds&list != 0:
+		if s.items == nil || s.items.kinds != text {
+			return value.List()
+		}
+		return value.List(r.sample(strings.TrimSuffix(strings.TrimSuffix(name, "List"), "s"), s.items, d, depth+1))
+	case s.kinds&object != 0:
+		var entries []value.Entry
+		for _, key := range s.keys() {
+			entries = append(entries, value.Pair(key, r.sample(key, s.properties[key], d, depth+1)))
+		}
+		return value.Map(entries...)
+	case s.allows(text):
+		return r.spell(format{text: r.t.guess(name, s), guess: true}, s, d)
+	case s.allows(boolean):
+		return value.Bool(false)
+	case strings.HasSuffix(name, "Port"):
+		return value.Int(443)
+	case strings.Contains(name, "Version") || strings.Contains(name, "Revision"):
+		return value.Int(1)
+	}
+	return value.Number(decimal(min(max(s.size.min, 0), s.size.max)))
+}
+
+// Skeleton returns the fewest properties that the schema accepts, with made-up values.
+func (t *Type) Skeleton(birth Birth) value.Value {
+	r := &realizer{t: t, birth: birth}
+	return t.Writable(r.skeleton("", t.root, newDice(birth.Token), 0))
+}
+
+func (r *realizer) skeleton(name string, s *shape, d dice, depth int) value.Value {
+	switch {
+	case s == nil:
+		return value.String(name)
+	case depth > value.MaxDepth:
+		return value.Value{}
+	case s.kinds&object != 0 || s.properties != nil || depth == 0:
+		var entries []value.Entry
+		for _, key := range slices.Compact(slices.Sorted(slices.Values(s.required))) {
+			entries = append(entries, value.Pair(key, r.skeleton(key, s.child(key), d, depth+1)))
+		}
+		return value.Map(entries...)
+	case s.kinds&list != 0:
+		if s.count.min < 1 {
+			return value.List()
+		}
+		return value.List(r.skeleton(strings.TrimSuffix(name, "s"), s.items, d, depth+1))
+	case s.kinds == text && s.enum == nil && strings.HasSuffix(name, "Name"):
+		return r.spell(format{text: "name${lower:8}", guess: true}, s, d)
+	}
+	return r.sample(name, s, d, 0)
+}

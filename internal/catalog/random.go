@@ -1,0 +1,155 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp/syntax"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// dice gives the same characters for the same seed, so that a repeated request makes the same ids.
+type dice struct{ *rand.PCG }
+
+func newDice(seed string) dice {
+	sum := sha256.Sum256([]byte(seed))
+	return dice{rand.NewPCG(binary.BigEndian.Uint64(sum[:8]), binary.BigEndian.Uint64(sum[8:16]))}
+}
+
+func (d dice) below(n int) int { return int(d.Uint64() % uint64(n)) }
+
+const (
+	digits = "0123456789"
+	lower  = "abcdefghijklmnopqrstuvwxyz"
+	upper  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)
+
+func (d dice) text(alphabet string, length int) string {
+	out := make([]byte, length)
+	for i := range out {
+		out[i] = alphabet[d.below(len(alphabet))]
+	}
+	return string(out)
+}
+
+// variable returns the text of a random variable, or false if name is not one.
+func (d dice) variable(name string) (string, bool) {
+	kind, count, _ := strings.Cut(name, ":")
+	length, _ := strconv.Atoi(count)
+	switch kind {
+	case "hex":
+		return d.text(digits+"abcdef", length), true
+	case "lower":
+		return d.text(digits+lower, length), true
+	case "upper":
+		return d.text(digits+upper, length), true
+	case "mixed":
+		return d.text(digits+lower+upper, length), true
+	case "digits":
+		return d.text(digits[1:], 1) + d.text(digits, length-1), true
+	case "octet":
+		return strconv.Itoa(4 + d.below(250)), true
+	case "uuid":
+		h := d.text(digits+"abcdef", 30)
+		return fmt.Sprintf("%s-%s-4%s-a%s-%s", h[:8], h[8:12], h[12:15], h[15:18], h[18:]), true
+	}
+	return "", false
+}
+
+// Random fills a format's random variables from a seed: ${uuid}, ${octet}, and with
+// a length ${hex:17}, ${digits:9}, ${lower:10}, ${upper:12} and ${mixed:12}.
+func Random(format, seed string) string {
+	d := newDice(seed)
+	return os.Expand(format, func(name string) string {
+		text, _ := d.variable(name)
+		return text
+	})
+}
+
+// matching returns a text that fits a shape's pattern and length, if it finds one.
+func (d dice) matching(s *shape) (string, bool) {
+	pattern := s.pattern
+	if s.regexp != nil && s.regexp() != nil {
+		pattern = s.regexp().String()
+	}
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil || pattern == "" {
+		parsed, _ = syntax.Parse("[a-z]+", syntax.Perl)
+	}
+	for _, stretch := range []int{10, 4, 1, 20, int(max(min(s.length.min, 2048), 0)), 36, 2, 6, 0} {
+		var out strings.Builder
+		if d.spell(&out, parsed, stretch); s.accepts(out.String()) {
+			return out.String(), true
+		}
+	}
+	return "", false
+}
+
+func (s *shape) accepts(text string) bool {
+	length := float64(len(text))
+	return s == nil || length >= max(s.length.min, 1) && length <= s.length.max && s.matches(text)
+}
+
+// spell writes a text that matches re, repeating single characters about stretch times.
+func (d dice) spell(out *strings.Builder, re *syntax.Regexp, stretch int) {
+	times := func(least, most int) {
+		count := min(stretch, 1)
+		if op := re.Sub[0].Op; op == syntax.OpCharClass || op == syntax.OpAnyCharNotNL || op == syntax.OpAnyChar {
+			count = stretch
+		}
+		if most >= 0 {
+			count = min(count, most)
+		}
+		for range max(count, least) {
+			d.spell(out, re.Sub[0], stretch)
+		}
+	}
+	switch re.Op {
+	case syntax.OpLiteral:
+		out.WriteString(string(re.Rune))
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		out.WriteString(d.text(lower, 1))
+	case syntax.OpCharClass:
+		out.WriteRune(d.member(re.Rune))
+	case syntax.OpStar:
+		times(0, -1)
+	case syntax.OpPlus:
+		times(1, -1)
+	case syntax.OpRepeat:
+		times(re.Min, re.Max)
+	case syntax.OpConcat, syntax.OpCapture:
+		for _, part := range re.Sub {
+			d.spell(out, part, stretch)
+		}
+	case syntax.OpAlternate:
+		// The first branch that says anything.
+		for before, i := out.Len(), 0; i < len(re.Sub) && out.Len() == before; i++ {
+			d.spell(out, re.Sub[i], stretch)
+		}
+	}
+}
+
+// member picks from a class, given as pairs of bounds; a plain character if there is one.
+func (d dice) member(ranges []rune) rune {
+	for _, alphabet := range []string{lower + digits, upper, "-_./:"} {
+		var allowed []rune
+		for _, r := range alphabet {
+			for bound := range slices.Chunk(ranges, 2) {
+				if bound[0] <= r && r <= bound[1] {
+					allowed = append(allowed, r)
+				}
+			}
+		}
+		if allowed != nil {
+			return allowed[d.below(len(allowed))]
+		}
+	}
+	if len(ranges) == 0 {
+		return 'a'
+	}
+	return ranges[0]
+}

@@ -1,0 +1,226 @@
+package catalog
+
+import (
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"formwork/internal/value"
+)
+
+// kinds is a set of JSON types. The empty set allows all.
+type kinds uint8
+
+const (
+	text kinds = 1 << iota
+	integer
+	number
+	boolean
+	list
+	object
+	scalar = text | integer | number | boolean
+)
+
+func kindNamed(name string) kinds {
+	if i := slices.Index([]string{"string", "integer", "number", "boolean", "array", "object"}, name); i >= 0 {
+		return 1 << i
+	}
+	return 0
+}
+
+// shape is a JSON Schema with its references resolved and its alternatives folded
+// into one. Folding accepts more than the schema does, which is the safe side.
+type shape struct {
+	kinds kinds
+
+	properties map[string]*shape
+	required   []string
+	closed     bool   // no keys but properties
+	values     *shape // of keys that the user chooses
+
+	items   *shape
+	ordered bool
+
+	enum                []string
+	pattern             string
+	regexp              func() *regexp.Regexp // returns nil if Go cannot compile the pattern
+	length, count, size bounds                // of a text, a list and a number
+	format              string
+	fallback            value.Value // the default
+}
+
+type bounds struct{ min, max float64 }
+
+func boundsOf(schema value.Value, minKey, maxKey string) bounds {
+	read := func(key string, fallback float64) float64 {
+		if n, err := strconv.ParseFloat(schema.Get(key).Text(), 64); err == nil {
+			return n
+		}
+		return fallback
+	}
+	return bounds{read(minKey, math.Inf(-1)), read(maxKey, math.Inf(1))}
+}
+
+func anyShape(allowed kinds) *shape {
+	open := boundsOf(value.Value{}, "", "")
+	return &shape{kinds: allowed, length: open, count: open, size: open}
+}
+
+// child returns the shape of a key's value, or nil if it is unknown.
+func (s *shape) child(key string) *shape {
+	if s == nil {
+		return nil
+	}
+	if declared := s.properties[key]; declared != nil {
+		return declared
+	}
+	return s.values
+}
+
+// at returns the shape at a path of keys, or nil.
+func (s *shape) at(path []string) *shape {
+	for _, key := range path {
+		s = s.child(key)
+	}
+	return s
+}
+
+func (s *shape) keys() []string { return slices.Sorted(maps.Keys(s.properties)) }
+
+func (s *shape) allows(k kinds) bool { return s.kinds == 0 || s.kinds&k != 0 }
+
+func (s *shape) matches(text string) bool {
+	if s == nil || s.regexp == nil || s.regexp() == nil {
+		return true
+	}
+	// In Java, $ also matches before a final line break.
+	return s.regexp().MatchString(text) || s.regexp().MatchString(strings.TrimSuffix(text, "\n"))
+}
+
+var javaEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\u([0-9a-fA-F]{4})`) })
+
+// compilePattern returns nil for the patterns that Go rejects or would misread.
+func compilePattern(pattern string) *regexp.Regexp {
+	if strings.Contains(pattern, "&&") || strings.Contains(strings.ToLower(pattern), `\ud8`) {
+		return nil
+	}
+	compiled, _ := regexp.Compile(javaEscape().ReplaceAllString(pattern, `\x{$1}`))
+	return compiled
+}
+
+// compiler turns one schema document into shapes.
+type compiler struct {
+	root       value.Value
+	references map[string]*shape
+}
+
+func (c compiler) compile(schema value.Value) *shape {
+	reference := schema.Get("$ref").Text()
+	if known := c.references[reference]; known != nil {
+		return known
+	}
+	s := anyShape(0)
+	if reference != "" {
+		c.references[reference] = s
+		if schema = c.root.Follow(strings.Split(reference, "/")[1:]); schema.Has("$ref") {
+			c.references[reference] = c.compile(schema)
+			return c.references[reference]
+		}
+	}
+	c.fill(s, schema)
+	return s
+}
+
+func (c compiler) fill(s *shape, schema value.Value) {
+	for _, name := range append(schema.Get("type").Texts(), schema.Get("type").Text()) {
+		s.kinds |= kindNamed(name)
+	}
+	s.required = schema.Get("required").Texts()
+	s.ordered = schema.Get("insertionOrder").IsTrue()
+	s.enum = schema.Get("enum").Texts()
+	s.length = boundsOf(schema, "minLength", "maxLength")
+	s.count = boundsOf(schema, "minItems", "maxItems")
+	s.size = boundsOf(schema, "minimum", "maximum")
+	s.format, s.fallback = schema.Get("format").Text(), schema.Get("default")
+	if s.pattern = schema.Get("pattern").Text(); s.pattern != "" {
+		s.regexp = sync.OnceValue(func() *regexp.Regexp { return compilePattern(s.pattern) })
+	}
+	if items := schema.Get("items"); items.IsMap() {
+		s.items = c.compile(items)
+	}
+	if properties := schema.Get("properties"); properties.Len() > 0 {
+		s.properties = make(map[string]*shape, properties.Len())
+		for _, entry := range properties.Entries() {
+			s.properties[entry.Key] = c.compile(entry.Value)
+		}
+	}
+	for _, entry := range schema.Get("patternProperties").Entries() {
+		s.values = either(s.values, c.compile(entry.Value))
+	}
+	s.closed = schema.Get("additionalProperties").Text() == "false" && s.values == nil && s.properties != nil
+	for _, keyword := range []string{"oneOf", "anyOf", "allOf"} {
+		if branches := schema.Get(keyword).Items(); len(branches) > 0 {
+			c.fold(s, branches)
+		}
+	}
+}
+
+// fold widens s by the properties and types of its alternatives.
+func (c compiler) fold(s *shape, branches []value.Value) {
+	var union *shape
+	for _, branch := range branches {
+		union = either(union, c.compile(branch))
+	}
+	if s.kinds == 0 {
+		s.kinds = union.kinds
+	}
+	if s.items == nil {
+		s.items = union.items
+	}
+	if s.values == nil {
+		s.values = union.values
+	}
+	s.closed = (s.closed || union.closed) && s.values == nil
+	for key, property := range union.properties {
+		if s.properties == nil {
+			s.properties = map[string]*shape{}
+		}
+		if s.properties[key] == nil {
+			s.properties[key] = property
+		}
+	}
+}
+
+// either returns a shape that accepts at least what a or b does. Either may be nil.
+func either(a, b *shape) *shape {
+	switch {
+	case a == nil || a == b:
+		return b
+	case b == nil:
+		return a
+	}
+	s := anyShape(a.kinds | b.kinds)
+	if a.kinds == 0 || b.kinds == 0 {
+		s.kinds = 0
+	}
+	s.closed = (a.closed || !a.allows(object)) && (b.closed || !b.allows(object)) && (a.closed || b.closed)
+	if !a.allows(list) {
+		s.items = b.items
+	} else if !b.allows(list) {
+		s.items = a.items
+	}
+	s.properties = map[string]*shape{}
+	maps.Copy(s.properties, a.properties)
+	for key, property := range b.properties {
+		if other := s.properties[key]; other == nil || other == property {
+			s.properties[key] = property
+		} else {
+			s.properties[key] = anyShape(0)
+		}
+	}
+	return s
+}

@@ -1,0 +1,102 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"formwork/internal/catalog"
+	"formwork/internal/provider"
+	"formwork/internal/value"
+)
+
+// These methods are the part of [provider.Account] that needs no service.
+
+// Zones returns a region's availability zones.
+func Zones(region string) []string {
+	letters := "abc"
+	switch region {
+	case "us-east-1":
+		letters = "abcdef"
+	case "us-west-2", "ap-northeast-2":
+		letters = "abcd"
+	case "us-west-1":
+		letters = "ab"
+	case "ap-northeast-1":
+		letters = "acd"
+	case "ca-central-1", "cn-north-1":
+		letters = "abd"
+	}
+	zones := make([]string, len(letters))
+	for i, letter := range letters {
+		zones[i] = region + string(letter)
+	}
+	return zones
+}
+
+// Zones returns the availability zones of the scope's region.
+func (c *Cloud) Zones(_ context.Context, scope provider.Scope) ([]string, error) {
+	return Zones(scope.Region), nil
+}
+
+// Exists reports whether id may be the value of a parameter of an AWS-specific type:
+// it has the right form, and is not known to be gone.
+func (c *Cloud) Exists(_ context.Context, scope provider.Scope, parameterType, id string) (bool, error) {
+	if parameterType == "AWS::EC2::AvailabilityZone::Name" {
+		// Accounts differ in their zones, and may have Local Zones.
+		return len(id) > len(scope.Region) && strings.HasPrefix(id, scope.Region), nil
+	}
+	typeName := parameterType[:max(strings.LastIndex(parameterType, "::"), 0)]
+	if id == "" || strings.HasPrefix(typeName, "AWS::EC2::") && strings.HasSuffix(parameterType, "::Id") &&
+		catalog.TypeOfID(id) != typeName {
+		return false, nil
+	}
+	return Get(c, scope, func(tx *Tx) (bool, error) { return !tx.Gone(typeName, id), nil })
+}
+
+// Identify returns the identifier that a resource with these properties would have
+// or collide with, or "" if only creating it can tell.
+func (c *Cloud) Identify(_ context.Context, scope provider.Scope, typeName string, properties value.Value) (string, error) {
+	t, ok := c.catalog.Type(typeName)
+	if !ok || t.CustomName(properties) == "" {
+		return "", nil
+	}
+	return Get(c, scope, func(tx *Tx) (string, error) {
+		rehearse := func(token string) Row {
+			model := t.Realize(t.Normalize(properties), catalog.Birth{Scope: scope, Token: token, Name: token})
+			return Row{Type: typeName, ID: t.Identifier(model), Model: model}
+		}
+		row := rehearse("one")
+		if other := tx.rival(t, row); other.Exists() {
+			return other.ID, nil
+		}
+		if row.ID != rehearse("two").ID || slices.Contains(strings.Split(row.ID, "|"), "") || tx.Get(typeName, row.ID).Assumed {
+			return "", nil
+		}
+		return row.ID, nil
+	})
+}
+
+var errRehearsal = errors.New("only a rehearsal")
+
+// Obstacle says why deleting a resource now would fail, or returns "".
+func (c *Cloud) Obstacle(_ context.Context, scope provider.Scope, typeName, identifier string) (string, error) {
+	err := c.Do(scope, func(tx *Tx) error {
+		row := tx.Get(typeName, identifier)
+		if !row.Exists() {
+			return nil
+		}
+		if err := c.rules[typeName].Delete.run(tx, &Change{Action: provider.Delete, Row: row, Old: row}); err != nil {
+			return err
+		}
+		return errRehearsal
+	})
+	if refusal := AsRefusal(err); refusal != nil {
+		return refusal.Message, nil
+	}
+	if errors.Is(err, errRehearsal) {
+		err = nil
+	}
+	return "", err
+}

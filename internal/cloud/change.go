@@ -1,0 +1,294 @@
+package cloud
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"formwork/internal/catalog"
+	"formwork/internal/provider"
+	"formwork/internal/value"
+)
+
+// Hook is a rule. It may edit the change and other rows. If it returns an error,
+// the change is refused and all that is undone.
+type Hook func(tx *Tx, c *Change) error
+
+// Rules are what a service adds to a type. Each may be left out.
+type Rules struct {
+	// Prepare runs first in a create or an update, when the model has only what was
+	// asked for. Whatever it sets is not generated: a name, an id, any attribute.
+	Prepare Hook
+	// Create, Update and Delete run at the start of the step. The row is complete,
+	// but not yet written.
+	Create, Update, Delete Hook
+	// Finish runs when the step's time has passed. After it, a deleted row is gone.
+	Finish Hook
+
+	// Replaces has a stack's update make a new resource, with [Change.Old] set.
+	Replaces func(tx *Tx, c *Change) bool
+	// View returns the live model, where part of it follows from other rows.
+	View func(tx *Tx, row Row) value.Value
+	// Assume completes the row of a resource that is assumed to exist.
+	Assume func(tx *Tx, row *Row)
+	// Missing and Taken word the refusals of an unknown id and of a name in use.
+	Missing func(id string) error
+	Taken   func(other Row) error
+}
+
+// Change is one create, update or delete, as a rule sees it.
+type Change struct {
+	Action provider.Action
+	// Row is the resource as it will be. A rule edits it in place.
+	Row
+	// Old is the resource as it was. Finish does not get it.
+	Old Row
+	// Request is the stack's. For a service's own call it is the zero value.
+	Request provider.Request
+	// Name is the one that the resource gets if it needs one and has none.
+	Name string
+
+	// Takes starts as the type's typical time.
+	Takes time.Duration
+	// Again, set by Finish, has it run once more after Takes and Await.
+	Again bool
+	// These are as in [provider.Progress].
+	Await    *provider.Signals
+	Machines []string
+	Messages []string
+}
+
+// ByStack reports whether a stack asked for the change, and not a service's own API.
+func (c *Change) ByStack() bool { return c.Request.Token != "" }
+
+// Changed reports whether any of some top-level properties differs from before.
+func (c *Change) Changed(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return !value.Equal(c.Old.Model.Get(key), c.Model.Get(key)) })
+}
+
+func (h Hook) run(tx *Tx, c *Change) error {
+	if h == nil {
+		return nil
+	}
+	return h(tx, c)
+}
+
+// Create makes a resource by its type's rules, at once.
+func (tx *Tx) Create(typeName string, properties value.Value) (Row, error) {
+	return tx.apply(&Change{Action: provider.Create, Row: Row{Type: typeName, Model: properties}})
+}
+
+// Update gives a resource a whole new set of properties by its type's rules, at
+// once. Read-only ones among them are ignored, so an edited model will do.
+func (tx *Tx) Update(row Row, properties value.Value) (Row, error) {
+	c := &Change{Action: provider.Update, Row: row, Old: row}
+	c.Model = properties
+	return tx.apply(c)
+}
+
+// Delete removes a resource by its type's rules, at once.
+func (tx *Tx) Delete(typeName, id string) error {
+	row, err := tx.Find(typeName, id)
+	if err == nil {
+		_, err = tx.apply(&Change{Action: provider.Delete, Row: row, Old: row})
+	}
+	return err
+}
+
+func (tx *Tx) apply(c *Change) (Row, error) {
+	err := tx.Try(func() error {
+		err := tx.begin(c)
+		for c.Again = true; err == nil && c.Again; {
+			err = tx.finish(c)
+		}
+		return err
+	})
+	return c.Row, err
+}
+
+// begin checks a change, completes its row and writes it.
+func (tx *Tx) begin(c *Change) (err error) {
+	t := tx.Type(c.Type)
+	if t == nil {
+		return Refuse("TypeNotFoundException", "The type '%s' cannot be found.", c.Type).Worded(Bare)
+	}
+	c.Takes = t.Takes
+	switch c.Action {
+	case provider.Create:
+		err = tx.create(t, c)
+	case provider.Update:
+		err = tx.update(t, c)
+	case provider.Delete:
+		err = tx.cloud.rules[c.Type].Delete.run(tx, c)
+	}
+	if err == nil {
+		tx.save(c)
+	}
+	return err
+}
+
+func (tx *Tx) save(c *Change) {
+	if c.ByStack() {
+		c.Step.Takes, c.Step.Await, c.Step.Machines = c.Takes, c.Await, c.Machines
+	}
+	c.Row = tx.Put(c.Row)
+}
+
+func (tx *Tx) finish(c *Change) error {
+	c.Again, c.Await = false, nil
+	if err := tx.cloud.rules[c.Type].Finish.run(tx, c); err != nil {
+		return err
+	}
+	if c.ByStack() {
+		if c.Step.Polls++; !c.Again {
+			c.Step.Action = ""
+		}
+		if !c.Again && !c.Request.Cancelled {
+			c.Step.Unsettled = nil
+		}
+	}
+	if c.Action == provider.Delete && !c.Again {
+		tx.Bury(c.Row)
+	} else {
+		tx.save(c)
+	}
+	return nil
+}
+
+func (tx *Tx) create(t *catalog.Type, c *Change) error {
+	rules := tx.cloud.rules[c.Type]
+	c.Seed, c.Region, c.Created = cmp.Or(c.Request.Token, tx.Random("${uuid}")), tx.Scope.Region, tx.Now()
+	if c.Name == "" {
+		c.Name = t.GenerateName(cmp.Or(c.Request.StackName, "Resource"), cmp.Or(c.Request.LogicalID, t.Service()), c.Seed)
+	}
+	if err := tx.admit(t, c); err != nil {
+		return err
+	}
+	if err := rules.Prepare.run(tx, c); err != nil {
+		return err
+	}
+	birth := tx.birth(c.Row)
+	for asked := c.Model; ; birth.Earlier++ {
+		birth.Name = c.Name
+		c.Model = t.Realize(asked, birth)
+		c.ID = t.Identifier(c.Model)
+		if !t.Numbered() || !tx.Get(c.Type, c.ID).Exists() && !tx.Gone(c.Type, c.ID) {
+			break
+		}
+	}
+	if c.Ref == "" {
+		c.Ref = t.Ref(c.Model, birth)
+	}
+	if other := tx.rival(t, c.Row); other.Exists() {
+		return blame(tx.taken(other), pathTo(t.NameProperty))
+	}
+	return rules.Create.run(tx, c)
+}
+
+func pathTo(property string) value.Path {
+	if property == "" {
+		return nil
+	}
+	return value.Path{property}
+}
+
+// rival returns the resource that has a new row's identifier or name. One that was
+// only assumed gives way, since it turns out not to have existed.
+func (tx *Tx) rival(t *catalog.Type, row Row) Row {
+	other := tx.Get(row.Type, row.ID)
+	if !other.Exists() {
+		other = tx.namesake(t, row)
+	}
+	if other.Assumed {
+		return Row{}
+	}
+	return other
+}
+
+func (tx *Tx) namesake(t *catalog.Type, row Row) Row {
+	if !t.NamedApartFromIdentifier() {
+		return Row{}
+	}
+	name := t.CustomName(row.Model)
+	return First(tx.Where(row.Type, func(other Row) bool {
+		return name != "" && other.ID != row.ID && other.Text(t.NameProperty) == row.Text(t.NameProperty) &&
+			t.CustomName(other.Model) == name
+	}))
+}
+
+func (tx *Tx) update(t *catalog.Type, c *Change) error {
+	rules, old := tx.cloud.rules[c.Type], c.Old.Model
+	if err := tx.admit(t, c); err != nil {
+		return err
+	}
+	c.Model = t.KeepReadOnly(old, c.Model)
+	if c.Name = cmp.Or(c.Old.Text(t.NameProperty), c.Name); c.Name == "" {
+		c.Name = c.Ref
+	}
+	if err := rules.Prepare.run(tx, c); err != nil {
+		return err
+	}
+	birth := tx.birth(c.Row)
+	birth.Name = c.Name
+	c.Model = t.Realize(c.Model, birth)
+	if err := refuseReplacement(t, c); err != nil {
+		return err
+	}
+	if other := tx.namesake(t, c.Row); other.Exists() {
+		return blame(tx.taken(other), pathTo(t.NameProperty))
+	}
+	return rules.Update.run(tx, c)
+}
+
+// refuseReplacement refuses an update that only a new resource could satisfy.
+func refuseReplacement(t *catalog.Type, c *Change) error {
+	// Of an assumed resource too little is known to tell.
+	if c.Assumed {
+		return nil
+	}
+	if path := t.Immutable(c.Old.Model, c.Model); path != nil {
+		return Refuse("NotUpdatableException", "Update to property %s of resource type %s is not supported.",
+			strings.Join(path, "."), c.Type).WithHandler(provider.NotUpdatable).At(path...).Worded(FromHandler)
+	}
+	// A stack is judged by its templates, since the service may have filled in or
+	// changed values that they leave out.
+	if path := t.Replacing(c.Old.Model, c.Model); path != nil && (!c.ByStack() || t.Replaces(c.Request.Previous, c.Request.Properties)) {
+		return Refuse("NotUpdatableException", "Invalid patch update: createOnlyProperties [/properties%s] cannot be updated",
+			path).WithHandler(provider.NotUpdatable).At(path...).Worded(FromHandler)
+	}
+	if t.Identifier(c.Model) != t.Identifier(c.Old.Model) {
+		return Refuse("NotUpdatableException", "The primary identifier of a resource cannot be updated").
+			WithHandler(provider.NotUpdatable).Worded(FromHandler)
+	}
+	return nil
+}
+
+// admit normalises the properties that were asked for, and checks what is new in
+// them: against the schema, and that what they refer to is not gone.
+func (tx *Tx) admit(t *catalog.Type, c *Change) error {
+	c.Model = t.Normalize(c.Model)
+	for _, problem := range t.Validate(t.WithoutTags(c.Model, catalog.IsSystemTag)) {
+		if problem.Kind == catalog.Advisory || len(problem.Path) > 0 && c.Action == provider.Update && !c.Changed(problem.Path[0]) {
+			continue
+		}
+		if !c.ByStack() {
+			return Refuse("ValidationException", "Model validation failed (%s)", problem.AWS).At(problem.Path...)
+		}
+		return Refuse("ValidationException", "Properties validation failed for resource %s with message:\n[%s]",
+			c.Request.LogicalID, problem.AWS).At(problem.Path...).Worded(Bare)
+	}
+	c.Uses = nil
+	for _, reference := range t.References(c.Model) {
+		if reference.ID == c.ID {
+			continue
+		}
+		if c.Uses = append(c.Uses, reference.ID); c.Action == provider.Update && slices.Contains(c.Old.Uses, reference.ID) {
+			continue
+		}
+		if _, err := tx.Need(reference.Type, reference.ID); err != nil {
+			return blame(err, reference.Path)
+		}
+	}
+	return nil
+}

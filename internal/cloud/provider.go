@@ -1,0 +1,167 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"formwork/internal/catalog"
+	"formwork/internal/provider"
+	"formwork/internal/value"
+)
+
+var _ provider.Provider = (*Cloud)(nil)
+
+// Start checks a request and writes its row. The step ends with the next Poll.
+func (c *Cloud) Start(_ context.Context, request provider.Request) (provider.Progress, error) {
+	return c.serve(request, request.Current, request.Token, func(tx *Tx) (provider.Progress, error) {
+		if request.Repeated {
+			row := First(tx.Where(request.Type, func(row Row) bool { return row.Step.Token == request.Token }))
+			if row.Exists() {
+				return tx.progress(row), nil
+			}
+		}
+		change, err := tx.changeFor(request)
+		if change == nil || err != nil {
+			return provider.Progress{Status: provider.Succeeded, Resource: request.Current}, err
+		}
+		if err := tx.begin(change); err != nil {
+			return provider.Progress{}, err
+		}
+		for _, observe := range c.observers {
+			observe(tx, *change)
+		}
+		progress := tx.progress(change.Row)
+		progress.Messages = change.Messages
+		return progress, nil
+	})
+}
+
+// changeFor returns the change that a request asks for, or nil if there is nothing to do.
+func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
+	c := &Change{Action: request.Action, Request: request, Name: request.Name}
+	step := Step{Token: request.Token, Action: request.Action}
+	t := tx.Type(request.Type)
+	if t == nil {
+		c.Type = request.Type
+		return c, nil // begin refuses it
+	}
+	wanted := t.WithTags(t.Normalize(request.Properties), request.Tags)
+	if request.Action != provider.Create {
+		id := cmp.Or(request.Current.Identifier, request.Current.PhysicalID)
+		c.Old = tx.Get(request.Type, id)
+		c.Row = c.Old
+		switch {
+		case request.Action == provider.Update && !c.Exists():
+			return nil, tx.missing(request.Type, id)
+		case request.Action == provider.Update:
+			c.Model, step.Unsettled = patch(t, c.Old, t.WithTags(t.Normalize(request.Previous), request.PreviousTags), wanted)
+		case !c.Exists() || request.Repeated && tx.Get(request.Type+goneSuffix, id).Step.Token == request.Token:
+			return nil, nil
+		}
+	}
+	if replaces := tx.cloud.rules[request.Type].Replaces; c.Action == provider.Update && replaces != nil && replaces(tx, c) {
+		c.Action, c.Name, step = provider.Create, "", Step{Token: request.Token, Action: provider.Create}
+	}
+	if c.Action == provider.Create {
+		c.Row = Row{Type: request.Type, Model: wanted}
+	}
+	c.Step = step
+	return c, nil
+}
+
+// patch applies to a live resource only what differs between two templates, so that
+// other changes made by hand survive, as do other people's tags. It also puts back
+// whatever an unfinished update had changed.
+func patch(t *catalog.Type, live Row, previous, wanted value.Value) (model value.Value, changed []string) {
+	model = live.Model
+	for _, key := range slices.Concat(wanted.Keys(), previous.Keys(), live.Step.Unsettled) {
+		if !slices.Contains(changed, key) && (!value.Equal(previous.Get(key), wanted.Get(key)) || slices.Contains(live.Step.Unsettled, key)) {
+			model, changed = model.With(key, wanted.Get(key)), append(changed, key)
+		}
+	}
+	if slices.Contains(changed, t.TagProperty()) && !slices.Contains(live.Step.Unsettled, t.TagProperty()) {
+		ours := t.Tags(previous)
+		model = t.WithTags(model, slices.DeleteFunc(t.Tags(live.Model), func(tag provider.Tag) bool {
+			return slices.ContainsFunc(ours, func(own provider.Tag) bool { return own.Key == tag.Key })
+		}))
+	}
+	return model, changed
+}
+
+// Poll ends a step, or takes it to its next stage.
+func (c *Cloud) Poll(_ context.Context, request provider.Request, last provider.Progress) (provider.Progress, error) {
+	return c.serve(request, last.Resource, request.Token+last.State, func(tx *Tx) (provider.Progress, error) {
+		row := tx.Get(request.Type, last.Resource.Identifier)
+		switch ours := row.Step.Token == request.Token; {
+		case request.Action == provider.Delete && !ours:
+			// Another caller may be deleting it too; if so, see that through.
+			if !row.Deleting() {
+				return provider.Progress{Status: provider.Succeeded, Resource: last.Resource}, nil
+			}
+		case !row.Exists():
+			return provider.Progress{}, tx.missing(request.Type, last.Resource.Identifier)
+		case !ours:
+			return provider.Progress{Status: provider.Succeeded, Resource: tx.resource(row)}, nil
+		case row.Step.Action == "" || strconv.Itoa(row.Step.Polls) != last.State:
+			return tx.progress(row), nil
+		}
+		change := &Change{Action: row.Step.Action, Row: row, Request: request, Takes: row.Step.Takes, Machines: row.Step.Machines}
+		if err := tx.finish(change); err != nil {
+			return provider.Progress{}, err
+		}
+		progress := provider.Progress{Status: provider.Succeeded, Resource: last.Resource}
+		if change.Action != provider.Delete || change.Again {
+			progress = tx.progress(change.Row)
+		}
+		progress.Messages = change.Messages
+		return progress, nil
+	})
+}
+
+// serve runs a request's transaction, and turns a refusal into a failure of the resource so far.
+func (c *Cloud) serve(request provider.Request, soFar provider.Resource, seed string, work func(*Tx) (provider.Progress, error),
+) (progress provider.Progress, err error) {
+	err = c.do(request.Scope, seed, func(tx *Tx) error {
+		progress, err = work(tx)
+		progress.Assumptions = tx.log.assumptions
+		return err
+	})
+	if refusal := AsRefusal(err); refusal != nil {
+		return provider.Progress{Status: provider.Failed, Resource: soFar, Failure: refusal.failure(request)}, nil
+	}
+	return progress, err
+}
+
+func (tx *Tx) progress(row Row) provider.Progress {
+	step := row.Step
+	progress := provider.Progress{Status: provider.Succeeded, Resource: tx.resource(row), Machines: step.Machines}
+	if step.Action != "" {
+		progress.Status, progress.State = provider.InProgress, strconv.Itoa(step.Polls)
+		progress.Takes, progress.Await = step.Takes, step.Await
+	}
+	return progress
+}
+
+func (tx *Tx) resource(row Row) provider.Resource {
+	return provider.Resource{PhysicalID: row.Ref, Identifier: row.ID, Attributes: tx.Type(row.Type).AttributeValues(tx.View(row))}
+}
+
+// Read returns a resource and its live properties.
+func (c *Cloud) Read(_ context.Context, scope provider.Scope, typeName, identifier string,
+) (resource provider.Resource, properties value.Value, err error) {
+	err = c.Do(scope, func(tx *Tx) error {
+		t := tx.Type(typeName)
+		if t == nil {
+			return provider.ErrNotFound
+		}
+		row := tx.Get(typeName, identifier)
+		if !row.Exists() {
+			return provider.ErrNotFound
+		}
+		resource, properties = tx.resource(row), t.Readable(tx.View(row))
+		return nil
+	})
+	return resource, properties, err
+}

@@ -1,0 +1,162 @@
+package cloud
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"formwork/internal/catalog"
+	"formwork/internal/provider"
+	"formwork/internal/value"
+	"formwork/internal/wire"
+)
+
+// Refusal is a service's definite no. An API call answers with its code and
+// message, and a stack reports it in CloudFormation's wrapping. A rule may also
+// return a plain *wire.Error.
+type Refusal struct {
+	Code, Message string
+	// Status may be left out for the usual one.
+	Status int
+	// Handler is Cloud Control's error code. If left out, it follows from Code.
+	Handler string
+	// Path and Related are as in [provider.Failure].
+	Path    value.Path
+	Related []string
+	// Wording says how a stack's events show the refusal.
+	Wording Wording
+}
+
+// Wording is a way in which CloudFormation reports a service's error.
+type Wording int
+
+const (
+	// FromService is a registry type's handler passing on the service's error.
+	FromService Wording = iota
+	// FromHandler is the handler's own complaint, which names no request.
+	FromHandler
+	// Legacy is the form of the types from before the registry.
+	Legacy
+	// Bare is the message alone.
+	Bare
+)
+
+// Refuse returns a refusal with a service's error code.
+func Refuse(code, format string, args ...any) *Refusal {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// At names the property at fault, and returns r.
+func (r *Refusal) At(path ...string) *Refusal {
+	r.Path = path
+	return r
+}
+
+// Because names the resources that caused the refusal, and returns r.
+func (r *Refusal) Because(physicalIDs ...string) *Refusal {
+	r.Related = physicalIDs
+	return r
+}
+
+// WithStatus sets the HTTP status, and returns r.
+func (r *Refusal) WithStatus(status int) *Refusal {
+	r.Status = status
+	return r
+}
+
+// WithHandler sets Cloud Control's error code, and returns r.
+func (r *Refusal) WithHandler(code string) *Refusal {
+	r.Handler = code
+	return r
+}
+
+// Worded sets the wording, and returns r.
+func (r *Refusal) Worded(wording Wording) *Refusal {
+	r.Wording = wording
+	return r
+}
+
+func (r *Refusal) Error() string { return r.Code + ": " + r.Message }
+
+// Unwrap gives the refusal as the wire sends it.
+func (r *Refusal) Unwrap() error {
+	return &wire.Error{Status: r.Status, Code: r.Code, Message: r.Message}
+}
+
+// AsRefusal returns a copy of the refusal in err's chain, or nil if err is a failure of the machinery.
+func AsRefusal(err error) *Refusal {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return new(*refusal)
+	}
+	if plain, ok := errors.AsType[*wire.Error](err); ok {
+		return &Refusal{Code: plain.Code, Message: plain.Message, Status: plain.Status}
+	}
+	return nil
+}
+
+// HandlerCode returns Cloud Control's error code.
+func (r *Refusal) HandlerCode() string {
+	switch has := func(part string) bool { return strings.Contains(r.Code, part) }; {
+	case r.Handler != "":
+		return r.Handler
+	case r.Status == http.StatusNotFound || has("NotFound") || has("NoSuch"):
+		return provider.NotFound
+	case has("Exists") || has("Duplicate"):
+		return provider.AlreadyExists
+	}
+	return provider.InvalidRequest
+}
+
+// failure words a refusal as a stack's event does.
+func (r *Refusal) failure(request provider.Request) provider.Failure {
+	text, status := r.Message, cmp.Or(r.Status, http.StatusBadRequest)
+	service, requestID := sdkName(request.Type), catalog.Random("${uuid}", request.Token+"request")
+	switch r.Wording {
+	case Legacy:
+		text = fmt.Sprintf("%s (Service: %s; Status Code: %d; Error Code: %s; Request ID: %s)",
+			text, service, status, r.Code, requestID)
+	case FromService:
+		text = fmt.Sprintf("%s (Service: %s, Status Code: %d, Request ID: %s)", text, service, status, requestID)
+		fallthrough
+	case FromHandler:
+		text = fmt.Sprintf(`Resource handler returned message: "%s" (RequestToken: %s, HandlerErrorCode: %s)`,
+			text, request.Token, r.HandlerCode())
+	}
+	return provider.Failure{Code: r.HandlerCode(), Message: text, Path: r.Path, Related: r.Related}
+}
+
+// sdkName returns a type's service as the Java SDK spells it in errors: Ec2, Sqs, DynamoDb.
+func sdkName(typeName string) string {
+	_, rest, _ := strings.Cut(typeName, "::")
+	service, _, _ := strings.Cut(rest, "::")
+	if len(service) > 1 && service == strings.ToUpper(service) {
+		return service[:1] + strings.ToLower(service[1:])
+	}
+	return strings.Replace(service, "DB", "Db", 1)
+}
+
+func (tx *Tx) missing(typeName, id string) error {
+	if missing := tx.cloud.rules[typeName].Missing; missing != nil {
+		return missing(id)
+	}
+	return Refuse("ResourceNotFoundException", "Resource of type '%s' with identifier '%s' was not found.", typeName, id).
+		Worded(FromHandler)
+}
+
+func (tx *Tx) taken(other Row) error {
+	if taken := tx.cloud.rules[other.Type].Taken; taken != nil {
+		return taken(other)
+	}
+	return Refuse("AlreadyExistsException", "Resource of type '%s' with identifier '%s' already exists.", other.Type, other.ID).
+		Because(other.Ref).Worded(FromHandler)
+}
+
+// blame points a refusal at a property, unless it already names one.
+func blame(err error, path value.Path) error {
+	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Path == nil {
+		refusal.Path = path
+	}
+	return err
+}

@@ -1,0 +1,238 @@
+package cloud
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"formwork/internal/catalog"
+	"formwork/internal/provider"
+	"formwork/internal/store"
+	"formwork/internal/value"
+)
+
+// Tx is a transaction, seen from one scope. Its reads return no errors: if the
+// store fails, so does the whole transaction.
+type Tx struct {
+	Scope provider.Scope
+	cloud *Cloud
+	log   *log
+	dice  *dice
+}
+
+type log struct {
+	writes      []store.Write
+	undo        []func()
+	assumptions []string
+	broken      error
+}
+
+type dice struct {
+	seed  string
+	rolls int
+}
+
+// Kinds of row that the cloud keeps for itself.
+const (
+	seededKind = "seeded"
+	goneSuffix = "/gone"
+)
+
+// In returns the same transaction, seen from another scope.
+func (tx *Tx) In(scope provider.Scope) *Tx { return &Tx{scope, tx.cloud, tx.log, tx.dice} }
+
+// Try runs work, and undoes what it did unless it returns nil.
+func (tx *Tx) Try(work func() error) error {
+	l := tx.log
+	writes, undo, assumptions, kept := len(l.writes), len(l.undo), len(l.assumptions), false
+	defer func() {
+		if kept {
+			return
+		}
+		for _, step := range slices.Backward(l.undo[undo:]) {
+			step()
+		}
+		l.writes, l.undo, l.assumptions = l.writes[:writes], l.undo[:undo], l.assumptions[:assumptions]
+	}()
+	err := work()
+	err = cmp.Or(l.broken, err)
+	kept = err == nil
+	return err
+}
+
+// Now returns the real time, later at each call.
+func (tx *Tx) Now() time.Time {
+	c, now := tx.cloud, time.Now().UTC().Truncate(time.Microsecond)
+	if !now.After(c.clock) {
+		now = c.clock.Add(time.Microsecond)
+	}
+	c.clock = now
+	return now
+}
+
+// Random fills a format such as "snap-${hex:17}"; see [catalog.Random].
+func (tx *Tx) Random(format string) string {
+	tx.dice.rolls++
+	return catalog.Random(format, tx.dice.seed+"#"+strconv.Itoa(tx.dice.rolls))
+}
+
+// Type returns a type that the caller knows to be in the catalog, or else nil.
+func (tx *Tx) Type(name string) *catalog.Type {
+	t, _ := tx.cloud.catalog.Type(name)
+	return t
+}
+
+func (tx *Tx) table(typeName string) *table {
+	if s := tx.cloud.seeds[typeName]; s != nil {
+		tx.sow(s)
+	}
+	return tx.cloud.table(tx.Scope, typeName)
+}
+
+func (tx *Tx) sow(s *seed) {
+	home := tx.Scope
+	if catalog.IsGlobal(s.name) {
+		home.Region = ""
+	}
+	if marks := tx.In(home); !marks.Get(seededKind, s.name).Exists() {
+		marks.Put(Row{Type: seededKind, ID: s.name})
+		if err := s.fill(&Tx{tx.Scope, tx.cloud, tx.log, &dice{seed: home.Account + home.Region + s.name}}); err != nil {
+			tx.fail(fmt.Errorf("setting up %s for a new account: %s", s.name, err.Error()))
+		}
+	}
+}
+
+func (tx *Tx) fail(err error) { tx.log.broken = cmp.Or(tx.log.broken, err) }
+
+// Get returns a row, or the zero Row.
+func (tx *Tx) Get(typeName, id string) Row {
+	row, err := tx.table(typeName).get(tx.cloud.store, id)
+	if tx.fail(err); row == nil {
+		return Row{}
+	}
+	return *row
+}
+
+// List returns a type's rows, oldest first.
+func (tx *Tx) List(typeName string) []Row { return tx.Where(typeName, func(Row) bool { return true }) }
+
+// Where returns the rows that pass a test, oldest first. The test must not write to the type.
+func (tx *Tx) Where(typeName string, test func(Row) bool) (found []Row) {
+	rows, err := tx.table(typeName).list(tx.cloud.store)
+	tx.fail(err)
+	for _, row := range rows {
+		if test(*row) {
+			found = append(found, *row)
+		}
+	}
+	return found
+}
+
+// Having returns the rows in which a top-level property has a text.
+func (tx *Tx) Having(typeName, key, text string) []Row {
+	return tx.Where(typeName, func(row Row) bool { return text != "" && row.Text(key) == text })
+}
+
+// First returns the first of some rows, or the zero Row.
+func First(rows []Row) Row {
+	if len(rows) == 0 {
+		return Row{}
+	}
+	return rows[0]
+}
+
+// Put writes a row as it is, without any rule, and returns it with its times.
+func (tx *Tx) Put(row Row) Row {
+	if row.Modified = tx.Now(); row.Created.IsZero() {
+		row.Created, row.Region, row.Ref = row.Modified, tx.Scope.Region, cmp.Or(row.Ref, row.ID)
+	}
+	tx.write(row.Type, row.ID, &row)
+	return row
+}
+
+// Remove erases a row without any rule, and without a trace. See also [Tx.Bury].
+func (tx *Tx) Remove(typeName, id string) { tx.write(typeName, id, nil) }
+
+// Bury erases a row without any rule, and remembers that it is gone.
+func (tx *Tx) Bury(row Row) {
+	tx.Remove(row.Type, row.ID)
+	tx.write(row.Type+goneSuffix, row.ID, &Row{Type: row.Type, ID: row.ID, Created: tx.Now(), Step: Step{Token: row.Step.Token}})
+}
+
+func (tx *Tx) write(typeName, id string, row *Row) {
+	t := tx.table(typeName)
+	old, err := t.get(tx.cloud.store, id)
+	tx.fail(err)
+	t.set(id, row)
+	tx.log.undo = append(tx.log.undo, func() { t.set(id, old) })
+	if key := (store.Key{Bucket: t.bucket, ID: id}); row == nil {
+		tx.Append(store.Delete(key))
+	} else {
+		tx.Append(store.Put(key, row))
+	}
+}
+
+// Append adds a service's own records to the transaction. Reads see them once it has ended.
+func (tx *Tx) Append(writes ...store.Write) { tx.log.writes = append(tx.log.writes, writes...) }
+
+// Gone reports whether a resource is known to have been deleted, rather than never seen.
+func (tx *Tx) Gone(typeName, id string) bool {
+	return !tx.Get(typeName, id).Exists() && tx.Get(typeName+goneSuffix, id).Exists()
+}
+
+// Find returns a row, or the type's refusal for a missing one.
+func (tx *Tx) Find(typeName, id string) (Row, error) {
+	if row := tx.Get(typeName, id); row.Exists() {
+		return row, nil
+	}
+	return Row{}, tx.missing(typeName, id)
+}
+
+// Need is Find for a resource that another refers to. One that was never seen is
+// assumed to exist, and becomes a row; only one that is gone is refused.
+func (tx *Tx) Need(typeName, id string) (Row, error) {
+	row := tx.Get(typeName, id)
+	if !row.Exists() {
+		if id == "" || tx.Gone(typeName, id) {
+			return Row{}, tx.missing(typeName, id)
+		}
+		row = Row{Type: typeName, ID: id, Model: value.Map(), Assumed: true}
+		if t := tx.Type(typeName); t != nil && len(t.PrimaryIdentifier) == 1 {
+			row.Set(t.PrimaryIdentifier[0], id)
+		}
+		if assume := tx.cloud.rules[typeName].Assume; assume != nil {
+			assume(tx, &row)
+		}
+		row = tx.Put(row)
+	}
+	if row.Assumed {
+		tx.Assuming("The %s %s is assumed to exist.", strings.TrimPrefix(typeName, "AWS::"), id)
+	}
+	return row, nil
+}
+
+// Assuming records, in a sentence, something that was taken on trust.
+func (tx *Tx) Assuming(format string, args ...any) {
+	if sentence := fmt.Sprintf(format, args...); !slices.Contains(tx.log.assumptions, sentence) {
+		tx.log.assumptions = append(tx.log.assumptions, sentence)
+	}
+}
+
+// View returns a row's model as it is now, with what its rules derive from other rows.
+func (tx *Tx) View(row Row) value.Value {
+	if view := tx.cloud.rules[row.Type].View; view != nil {
+		return view(tx, row)
+	}
+	return row.Model
+}
+
+// ARN returns the ARN of a row whose type is in the catalog.
+func (tx *Tx) ARN(row Row) string { return tx.Type(row.Type).ARN(row.Model, tx.birth(row)) }
+
+func (tx *Tx) birth(row Row) catalog.Birth {
+	scope := provider.Scope{Account: tx.Scope.Account, Region: cmp.Or(row.Region, tx.Scope.Region)}
+	return catalog.Birth{Scope: scope, Token: row.Seed, Time: row.Created}
+}
