@@ -30,6 +30,8 @@ func (e *evaluation) condition(name string, at diag.Range) value.Value {
 func (e *evaluation) truth(expression value.Value) value.Value {
 	if name := expression.Get("Condition"); name.IsScalar() {
 		return e.condition(name.Text(), name.Range())
+	} else if name.IsMap() {
+		return e.truth(name) // the SAM transform writes a Condition inside a Condition
 	}
 	result := e.evaluate(expression)
 	if result.IsUnknown() || result.Text() == "true" || result.Text() == "false" {

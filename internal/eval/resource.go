@@ -20,6 +20,14 @@ const (
 	Snapshot             Policy = "Snapshot"
 )
 
+// Value returns the policy as a template gives it, absent for the default.
+func (p Policy) Value() value.Value {
+	if p == "" {
+		return value.Value{}
+	}
+	return value.String(string(p))
+}
+
 // Definition is a resource with its expressions evaluated.
 type Definition struct {
 	Type string `json:"type"`
@@ -59,6 +67,9 @@ func (s *Scope) Resource(resource *template.Resource, env Env) (Definition, Repo
 	definition.DependsOn = slices.Compact(definition.DependsOn)
 	for i := range e.Findings {
 		e.Findings[i].Resource = resource.LogicalID
+	}
+	for i := range e.Missing {
+		e.Missing[i].Resource = resource.LogicalID
 	}
 	return definition, e.Report
 }
@@ -114,4 +125,11 @@ func (s *Scope) Outputs(env Env) ([]Output, Report) {
 
 func isResource(origin value.Origin) bool {
 	return origin.Kind == value.FromResource || origin.Kind == value.FromAttribute
+}
+
+// Equal reports whether two definitions are the same in every part.
+func (d Definition) Equal(other Definition) bool {
+	return d.Type == other.Type && d.DeletionPolicy == other.DeletionPolicy && d.UpdateReplacePolicy == other.UpdateReplacePolicy &&
+		slices.Equal(d.DependsOn, other.DependsOn) && value.Equal(d.Properties, other.Properties) && value.Equal(d.Metadata, other.Metadata) &&
+		value.Equal(d.CreationPolicy, other.CreationPolicy) && value.Equal(d.UpdatePolicy, other.UpdatePolicy)
 }

@@ -109,6 +109,8 @@ type Outside func(Lookup) (value.Value, error)
 type Missing struct {
 	Lookup
 	At diag.Range
+	// Resource is the logical id that needs it, unless an output does.
+	Resource string
 }
 
 // Report is what an evaluation met on its way.
@@ -153,7 +155,7 @@ func (e *evaluation) lookUp(lookup Lookup, at diag.Range) value.Value {
 	found, err := e.env.Outside(lookup)
 	switch {
 	case errors.Is(err, provider.ErrNotFound):
-		e.Missing = append(e.Missing, Missing{lookup, at})
+		e.Missing = append(e.Missing, Missing{Lookup: lookup, At: at})
 		return value.Unknown(lookup.Name + " does not exist yet")
 	case err != nil:
 		return e.fail(diag.Errorf(CodeMissing, at, "%s", err))

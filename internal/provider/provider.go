@@ -104,6 +104,14 @@ type Resource struct {
 	Attributes value.Value `json:"attributes,omitzero"`
 }
 
+// Attribute returns an attribute, or the Ref if name is empty.
+func (r Resource) Attribute(name string) value.Value {
+	if name == "" {
+		return value.String(r.PhysicalID)
+	}
+	return r.Attributes.Get(name)
+}
+
 // Status is how far a request has come.
 type Status string
 
@@ -150,6 +158,13 @@ type Signals struct {
 	// Needed is how many of Count must be successes.
 	Needed  int           `json:"needed"`
 	Timeout time.Duration `json:"timeout"`
+}
+
+// ParseDuration reads the ISO 8601 form that policies use, such as PT1H30M.
+func ParseDuration(text string) (duration time.Duration, valid bool) {
+	units, found := strings.CutPrefix(text, "PT")
+	duration, err := time.ParseDuration(strings.ToLower(units))
+	return duration, found && err == nil
 }
 
 // Failure is a definite failure.

@@ -50,8 +50,9 @@ func (v Value) Follow(path Path) Value {
 
 // Difference is a place where two values differ. One side may be absent.
 type Difference struct {
-	Path          Path
-	Before, After Value
+	Path   Path  `json:"path"`
+	Before Value `json:"before,omitzero"`
+	After  Value `json:"after,omitzero"`
 }
 
 // Diff returns the deepest places where after differs from before.

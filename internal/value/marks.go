@@ -136,3 +136,6 @@ func Detached(v Value) Value {
 		return part.edited(func(n *node) { n.at, n.origins = diag.Range{}, nil })
 	})
 }
+
+// Declassified returns v itself as no longer secret, for where AWS shows it.
+func (v Value) Declassified() Value { return v.edited(func(n *node) { n.secret = false }) }

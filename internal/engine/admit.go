@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"formwork/internal/diag"
+	"formwork/internal/eval"
+	"formwork/internal/stack"
+)
+
+// admit makes the checks that come after a call is accepted and before its first resource.
+func (p *pass) admit() (*refusal, error) {
+	s := p.stack
+	if p.work == tearDown {
+		if refused, err := p.checkExportsInUse(s, nil, "Delete"); err != nil || refused != nil {
+			return refused, err
+		}
+		return nil, p.withdrawExports(s)
+	}
+	if !p.isForward() {
+		return nil, nil
+	}
+	for _, check := range []func() (*refusal, error){p.readImports, p.checkParameterValues, p.validate, p.checkRemovals} {
+		if refused, err := check(); err != nil || refused != nil {
+			return refused, err
+		}
+	}
+	return p.checkExports(s, p.revision.Outputs)
+}
+
+// readImports reads other stacks' values afresh, since a change set may be old, and
+// locks the exports in the same journal entry.
+func (p *pass) readImports() (_ *refusal, err error) {
+	s, revision := p.stack, p.revision.Revision
+	revision.Answers = slices.DeleteFunc(slices.Clone(revision.Answers), func(answer stack.Answer) bool {
+		return answer.Lookup.Kind == eval.LookupExport || answer.Lookup.Kind == eval.LookupOutput
+	})
+	if len(revision.Answers) < len(p.revision.Answers) || len(p.revision.Missing) > 0 {
+		if p.revision, err = p.compile(s.Stack, revision); err != nil {
+			return nil, err
+		}
+		p.saveRevision(s, p.revision)
+	}
+	var findings diag.Findings
+	for _, missing := range p.revision.Missing {
+		findings.Add(missing.Finding())
+	}
+	p.setImports(s, append(importsOf(p.revision.Revision), s.Imports...))
+	return refusalOf(findings), nil
+}
+
+// checkParameterValues checks that parameters of AWS-specific types name things that exist.
+func (p *pass) checkParameterValues() (*refusal, error) {
+	var findings diag.Findings
+	for _, declared := range p.revision.Template.Parameters {
+		if !strings.HasPrefix(declared.ItemType(), "AWS::") {
+			continue
+		}
+		given := p.revision.Parameter(declared.Name)
+		items := given.Items()
+		if !given.IsList() {
+			items = append(items, given)
+		}
+		for _, item := range items {
+			exists, err := p.config.Account.Exists(p.ctx, p.stack.Scope, declared.ItemType(), item.Text())
+			if err != nil {
+				return nil, err
+			}
+			if !exists {
+				findings.Add(diag.Errorf(eval.CodeParameter, declared.At, "%s is %q, but there is no such %s", declared.Name, item, declared.ItemType()).
+					WithAWS("Parameter validation failed: parameter value %s for parameter name %s does not exist", item, declared.Name))
+			}
+		}
+	}
+	return refusalOf(findings), nil
+}
+
+func (p *pass) validate() (*refusal, error) {
+	s := p.stack
+	if s.Operation.DisableValidation || s.ChangeSetID != "" {
+		return nil, nil // a change set was validated when it was made
+	}
+	conflicts, err := p.validateNames(p.ctx, p.revision.Target, func(logicalID string) bool {
+		resource := s.resources[logicalID]
+		return resource == nil || len(resource.Instances) == 0
+	})
+	validations := append(validateProperties(p.revision.Target), conflicts...)
+	failures := slices.DeleteFunc(stack.FindingsOf(validations), func(f diag.Finding) bool { return f.Severity != diag.SeverityError })
+	if err != nil || len(failures) == 0 {
+		return nil, err
+	}
+	reason := fmt.Sprintf("Validation failed with %d error(s). Call DescribeEvents to retrieve the full list of issues "+
+		"with resource and property details, resolve each error, then retry the operation.", len(failures))
+	return &refusal{reason, stack.Trouble{Findings: failures, Validations: validations}}, nil
+}
+
+// checkRemovals applies the stack policy to the resources that leave the template.
+// By cleanup it would be too late to roll back.
+func (p *pass) checkRemovals() (*refusal, error) {
+	for _, resource := range p.stack.sortedResources() {
+		current := resource.Current()
+		if current == nil || p.revision.Resource(resource.LogicalID) != nil {
+			continue
+		}
+		if refused := refusalOf(p.checkPolicy(stack.UpdateDelete, resource.LogicalID, resource.Type, diag.Range{})); refused != nil {
+			return refused, nil
+		}
+	}
+	return nil, nil
+}

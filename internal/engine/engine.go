@@ -1,0 +1,197 @@
+// Package engine runs CloudFormation's operations on stacks.
+//
+// Every operation is one mechanism: converge on a revision in dependency order,
+// commit the bindings and outputs, and clean up unbound instances in reverse order.
+// The table in phases.go says which of these a status means, and what follows it.
+// What a resource needs next is a function of its record (decide.go); a task makes
+// the call (task.go); one goroutine runs all the tasks of a tree of stacks (run.go).
+// Recovery is therefore the normal loop, started on what the journal holds.
+//
+// The engine runs ahead of the disk, and syncs only before a call leaves the process.
+// Whoever shows its answers must sync the store first.
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"formwork/internal/catalog"
+	"formwork/internal/eval"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/store"
+	"formwork/internal/value"
+)
+
+// Config is what an engine works with. The first four fields are required.
+type Config struct {
+	Store    *store.Store
+	Catalog  *catalog.Catalog
+	Provider provider.Provider
+	Account  provider.Account
+
+	// Custom provides custom resources. Without it they fail, saying so.
+	Custom provider.Provider
+	// Macro runs a macro, or returns [provider.ErrNotFound].
+	Macro func(ctx context.Context, scope provider.Scope, name string, request value.Value) (value.Value, error)
+	// HandleURL returns the address at which [Engine.SignalHandle] is served for a token.
+	// The token must be its last path segment.
+	HandleURL func(token string) string
+
+	// WaitForSignals makes machines' signals count only once they arrive.
+	WaitForSignals bool
+	// Unattended says that no caller can send a signal, so a wait times out as soon
+	// as nothing else is running.
+	Unattended bool
+	// Pace is the least real time that each step takes.
+	Pace time.Duration
+	// Faults apply to every operation.
+	Faults []stack.Fault
+
+	// Delay holds a resource back on the simulated clock, to try an order that the
+	// template allows but does not guarantee.
+	Delay func(stackName, logicalID string) time.Duration
+	// Invent may answer a lookup that found nothing. An absent value declines.
+	Invent func(scope provider.Scope, lookup eval.Lookup) value.Value
+	// Observe hears of each event, with the engine locked: it must not block or call back.
+	Observe func(stack.Stack, stack.Event)
+}
+
+// ErrNoStack says that no stack answers to a name or id. The API words it differently for each call.
+var ErrNoStack = errors.New("no such stack")
+
+// ErrClosed says that the engine has stopped. Open operations go on when it is opened again.
+var ErrClosed = errors.New("formwork is shutting down")
+
+// Engine runs the stacks of every account and region in one store.
+type Engine struct {
+	config  Config
+	ctx     context.Context // ends when the engine closes
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	// mu guards all that follows, and every liveStack and run. Release it with unlock.
+	mu      sync.Mutex
+	stacks  map[string]*liveStack // by id
+	runs    map[string]*run       // by tree id
+	journal journal
+	changed chan struct{}
+	latest  time.Time
+}
+
+// Open returns an engine, which goes on with the operations that the store shows as open.
+func Open(config Config) (*Engine, error) {
+	e := &Engine{config: config, stacks: map[string]*liveStack{}, runs: map[string]*run{}}
+	e.ctx, e.stop = context.WithCancel(context.Background())
+	if err := e.resume(); err != nil {
+		e.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Engine) resume() error {
+	e.mu.Lock()
+	defer e.unlock()
+	running, err := store.List[string](e.config.Store, runningBucket)
+	if err != nil {
+		return err
+	}
+	for _, id := range running {
+		s, err := e.openStack(id)
+		if err != nil {
+			return err
+		}
+		e.launch(s)
+	}
+	return nil
+}
+
+// Close stops the operations where they are. The store stays open.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	e.stop()
+	e.mu.Unlock()
+	e.workers.Wait()
+}
+
+// Catalog returns the engine's resource types.
+func (e *Engine) Catalog() *catalog.Catalog { return e.config.Catalog }
+
+// unlock journals what was changed under the lock, and releases it.
+func (e *Engine) unlock() {
+	e.flush()
+	e.mu.Unlock()
+}
+
+// unlocked runs slow work, such as a transform, without the lock.
+func (e *Engine) unlocked(work func()) {
+	e.unlock()
+	defer e.mu.Lock()
+	work()
+}
+
+// now returns the time. It rises strictly, since clients drop an event that is no later than the last.
+func (e *Engine) now() time.Time {
+	if now := time.Now().UTC().Truncate(time.Microsecond); now.After(e.latest) {
+		e.latest = now
+	} else {
+		e.latest = e.latest.Add(time.Microsecond)
+	}
+	return e.latest
+}
+
+// Changed returns a channel that is closed at the next change to any stack.
+func (e *Engine) Changed() <-chan struct{} {
+	e.mu.Lock()
+	defer e.unlock()
+	if e.changed == nil {
+		e.changed = make(chan struct{})
+	}
+	return e.changed
+}
+
+// Wait returns a stack once no operation runs on its tree.
+func (e *Engine) Wait(ctx context.Context, stackID string) (stack.Stack, error) {
+	r, err := e.runOf(stackID)
+	if r != nil {
+		select {
+		case <-r.ended:
+			err = r.err
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	if err != nil {
+		return stack.Stack{}, err
+	}
+	return e.Stack(ByID(stackID))
+}
+
+// Linger waits for an operation that is about to end: until it does, has to wait
+// for a signal or a pace, or has run for patience.
+func (e *Engine) Linger(ctx context.Context, stackID string, patience time.Duration) {
+	r, _ := e.runOf(stackID) // the read that follows reports a missing stack
+	if r == nil {
+		return
+	}
+	ctx, cancel := context.WithDeadline(ctx, r.started.Add(patience))
+	defer cancel()
+	select {
+	case <-r.ended:
+	case <-r.dozing.Done():
+	case <-ctx.Done():
+	}
+}
+
+func (e *Engine) runOf(stackID string) (*run, error) {
+	e.mu.Lock()
+	defer e.unlock()
+	s, err := e.loadStack(stackID)
+	if err != nil {
+		return nil, err
+	}
+	return e.runs[s.TreeID()], nil
+}

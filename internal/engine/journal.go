@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"formwork/internal/plan"
+	"formwork/internal/stack"
+	"formwork/internal/store"
+)
+
+// journal collects changes until the next flush, which makes them one entry: after
+// a crash they are all there, or none is. A flush takes the records as they are then.
+type journal struct {
+	stacks    []*liveStack
+	resources []resourceOf
+	writes    []store.Write
+	notices   []notice
+}
+
+type resourceOf struct {
+	stack     *liveStack
+	logicalID string
+}
+
+// notice is an event that is still to be announced.
+type notice struct {
+	stack *liveStack
+	event stack.Event
+}
+
+func (e *Engine) write(writes ...store.Write) { e.journal.writes = append(e.journal.writes, writes...) }
+
+func (e *Engine) saveStack(s *liveStack) {
+	if !slices.Contains(e.journal.stacks, s) {
+		e.journal.stacks = append(e.journal.stacks, s)
+	}
+}
+
+// saveResource journals a resource, or its removal if the stack no longer has it.
+func (e *Engine) saveResource(s *liveStack, logicalID string) {
+	entry, saved := resourceOf{s, logicalID}, e.journal.resources
+	if len(saved) == 0 || saved[len(saved)-1] != entry {
+		e.journal.resources = append(saved, entry)
+	}
+}
+
+func (e *Engine) saveRevision(s *liveStack, revision *compiled) {
+	s.revisions[revision.Number], revision.learned = revision, false
+	e.write(store.Put(revisionKey(s.ID, revision.Number), revision.Revision))
+}
+
+func (e *Engine) flush() {
+	entry := e.journal
+	if len(entry.stacks)+len(entry.resources)+len(entry.writes) == 0 {
+		return
+	}
+	e.journal = journal{}
+	for _, s := range entry.stacks {
+		entry.writes = append(entry.writes, store.Put(stackKey(s.ID), s.Stack))
+	}
+	for _, changed := range entry.resources {
+		at := key(resourcesBucket(changed.stack.ID), changed.logicalID)
+		if resource := changed.stack.resources[changed.logicalID]; resource != nil {
+			entry.writes = append(entry.writes, store.Put(at, resource.Snapshot()))
+		} else {
+			entry.writes = append(entry.writes, store.Delete(at))
+		}
+	}
+	e.config.Store.Append(entry.writes...)
+	for _, notice := range entry.notices {
+		e.announce(notice.stack.Stack, notice.event)
+	}
+	if e.changed != nil {
+		close(e.changed)
+		e.changed = nil
+	}
+}
+
+// record completes an event and adds it to a stack's history.
+func (e *Engine) record(s *liveStack, event stack.Event) stack.Event {
+	event.Number, event.Time, event.Operation = s.EventCount, e.now(), s.Operation.OperationEntry
+	if r := e.runs[s.TreeID()]; r != nil {
+		event.Clock = r.clock
+	}
+	s.EventCount++
+	s.recent = append(s.recent, event) // what is already queued never looks past its own length
+	e.write(store.Put(eventsKey(s.ID, event.Number), s.recent))
+	if len(s.recent) == eventsPerRecord {
+		s.recent = nil
+	}
+	e.saveStack(s)
+	if e.config.Observe != nil || len(s.Settings.NotificationARNs) > 0 {
+		e.journal.notices = append(e.journal.notices, notice{s, event})
+	}
+	return event
+}
+
+// setStatus changes a stack's status, with an event.
+func (e *Engine) setStatus(s *liveStack, status stack.Status, reason string, trouble *stack.Trouble) {
+	s.Status, s.Reason = status, reason
+	e.record(s, stack.Event{PhysicalID: s.ID, Type: plan.StackType, Status: status, Reason: reason, Trouble: trouble})
+}
+
+func (e *Engine) announce(s stack.Stack, event stack.Event) {
+	if e.config.Observe != nil {
+		e.config.Observe(s, event)
+	}
+	for _, topic := range s.Settings.NotificationARNs {
+		// As on AWS, a topic that is gone does not stop the stack.
+		_ = e.config.Account.Notify(e.ctx, s.Scope, topic, "AWS CloudFormation Notification", notification(s, event))
+	}
+}
+
+// notification returns an event in the form that CloudFormation publishes.
+func notification(s stack.Stack, event stack.Event) string {
+	var text strings.Builder
+	for _, field := range [][2]string{
+		{"StackId", s.ID},
+		{"Timestamp", event.Time.Format(stack.TimeFormat)},
+		{"EventId", event.ID(s)},
+		{"LogicalResourceId", event.Subject(s)},
+		{"Namespace", s.Scope.Account},
+		{"PhysicalResourceId", event.PhysicalID},
+		{"ResourceProperties", event.Properties.Redacted().Stringified().JSON()},
+		{"ResourceStatus", string(event.Status)},
+		{"ResourceStatusReason", event.Reason},
+		{"ResourceType", event.Type},
+		{"StackName", s.Name},
+		{"ClientRequestToken", event.Operation.Token},
+	} {
+		fmt.Fprintf(&text, "%s='%s'\n", field[0], field[1])
+	}
+	return text.String()
+}

@@ -1,0 +1,359 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"formwork/internal/diag"
+	"formwork/internal/eval"
+	"formwork/internal/plan"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/template"
+	"formwork/internal/transform"
+	"formwork/internal/value"
+)
+
+// The codes of this package's findings.
+const (
+	CodeNested       diag.Code = "nested-stack"
+	CodeExport       diag.Code = "export"
+	CodeNameConflict diag.Code = "name-conflict"
+	CodeNoRollback   diag.Code = "replacement-without-rollback"
+	CodeNotEmpty     diag.Code = "not-empty"
+	CodeStackPolicy  diag.Code = "stack-policy"
+	CodeTypeChange   diag.Code = "type-change"
+)
+
+// Source says where a template is. Exactly one of Body, URL and UsePrevious is set.
+type Source struct {
+	// FileName is what findings call the template.
+	FileName    string `json:"fileName,omitempty"`
+	Body        string `json:"body,omitempty"`
+	URL         string `json:"url,omitempty"`
+	UsePrevious bool   `json:"usePrevious,omitempty"`
+}
+
+// Request asks for a stack to be created or updated. In an update, a nil slice or
+// pointer keeps what the stack has.
+type Request struct {
+	Stack    Ref    `json:"stack"`
+	Template Source `json:"template"`
+	// Parameters holds supplied values; a finding about one points at its range.
+	Parameters map[string]value.Value `json:"parameters,omitempty"`
+	// UsePrevious names parameters that keep their values. KeepParameters does the
+	// same for every one that is not supplied and had a value before.
+	UsePrevious    []string `json:"usePrevious,omitempty"`
+	KeepParameters bool     `json:"keepParameters,omitempty"`
+
+	Tags                  []provider.Tag               `json:"tags"`
+	NotificationARNs      []string                     `json:"notificationArns"`
+	RollbackConfiguration *stack.RollbackConfiguration `json:"rollbackConfiguration,omitempty"`
+	Capabilities          []string                     `json:"capabilities,omitempty"`
+	ResourceTypes         []string                     `json:"resourceTypes,omitempty"`
+	RoleARN               string                       `json:"roleArn,omitempty"`
+
+	Policy       string        `json:"policy,omitempty"`
+	PolicyDuring string        `json:"policyDuring,omitempty"`
+	Protected    bool          `json:"protected,omitempty"`
+	Token        string        `json:"token,omitempty"`
+	Options      stack.Options `json:"options,omitzero"`
+}
+
+// compiled is a revision that is ready to be evaluated.
+type compiled struct {
+	stack.Revision
+	*plan.Target
+	scope provider.Scope
+	// findings are the warnings that preparing it gave.
+	findings diag.Findings
+	// known indexes Answers; learned says that they grew since the revision was saved.
+	known   map[eval.Lookup]value.Value
+	learned bool
+	// stale says that a dynamic reference was left at a value that has since changed.
+	stale bool
+}
+
+// lateError is a refusal that AWS finds only once it runs a template's transforms,
+// by which time it has accepted a change set.
+type lateError struct{ refusal *diag.Error }
+
+func (e lateError) Error() string { return e.refusal.Message }
+func (e lateError) Unwrap() error { return e.refusal }
+
+// preparation is one request on its way to a revision. It runs without the engine's lock.
+type preparation struct {
+	*Engine
+	ctx      context.Context
+	request  Request
+	identity eval.Stack
+	// previous is the stack's revision, the zero one if it has none.
+	previous stack.Revision
+	// reviewed says that a change set will show the result, so macros need no capability.
+	reviewed bool
+}
+
+// prepare reads, transforms and checks a request's template. It reports every problem that it can find.
+func (p preparation) prepare() (*compiled, error) {
+	c := &compiled{scope: p.identity.Scope, known: map[eval.Lookup]value.Value{}}
+	c.Settings = p.settings()
+	p.identity.NotificationARNs = c.Settings.NotificationARNs
+	document, err := p.document(c)
+	if err != nil {
+		return c, err
+	}
+	outline, outlineFindings := template.Outline(document)
+	supplied, err := p.supplied(outline)
+	if err != nil {
+		return c, err
+	}
+	outside := p.outsideOf(p.ctx, c)
+	var parameterFindings diag.Findings
+	c.Settings.Parameters, parameterFindings = eval.Bind(outline.Parameters, supplied, outside)
+
+	transforms, findings := transform.Declared(document)
+	if c.findings.Add(findings...); len(transforms)+len(findings) == 0 {
+		p.keepStaleReferences(c)
+		return c, p.check(c, document, parameterFindings)
+	}
+	if err := slices.Concat(c.findings, outlineFindings, parameterFindings).Err(); err != nil {
+		return c, err
+	}
+	if !p.reviewed && !slices.Contains(p.request.Capabilities, autoExpand) {
+		return c, insufficient(autoExpand)
+	}
+	if document, err = p.transform(c, document, transforms); err == nil {
+		// A transform may have added parameters.
+		outline, _ = template.Outline(document)
+		c.Settings.Parameters, parameterFindings = eval.Bind(outline.Parameters, supplied, outside)
+		err = p.check(c, document, parameterFindings)
+	}
+	if refused := diag.AsError(err); refused != nil {
+		return c, lateError{refused}
+	}
+	return c, err
+}
+
+func (p preparation) settings() stack.Settings {
+	settings := p.previous.Settings
+	settings.Capabilities = p.request.Capabilities
+	if p.request.Tags != nil {
+		settings.Tags = p.request.Tags
+	}
+	if p.request.NotificationARNs != nil {
+		settings.NotificationARNs = p.request.NotificationARNs
+	}
+	if p.request.RollbackConfiguration != nil {
+		settings.RollbackConfiguration = *p.request.RollbackConfiguration
+	}
+	return settings
+}
+
+// document returns the request's template. The previous one comes as it was
+// processed, so its transforms do not run again.
+func (p preparation) document(c *compiled) (value.Value, error) {
+	if previous := p.previous; p.request.Template.UsePrevious && previous.Body != "" {
+		c.FileName, c.Body, c.Transforms, c.Processed, c.Places = previous.FileName, previous.Body, previous.Transforms, previous.Processed, previous.Places
+		return previous.Document()
+	}
+	file, err := p.ReadTemplate(p.ctx, p.identity.Scope, p.request.Template)
+	if err != nil {
+		return value.Value{}, err
+	}
+	c.FileName, c.Body = file.Name, file.Text
+	document, findings := template.Decode(file, template.Dialect{})
+	c.findings = findings
+	return document, findings.Err()
+}
+
+// ReadTemplate returns the text of a template that is given inline or in S3.
+func (e *Engine) ReadTemplate(ctx context.Context, scope provider.Scope, source Source) (*diag.File, error) {
+	data := []byte(source.Body)
+	switch {
+	case source.Body == "" && source.URL == "":
+		return nil, diag.Invalid("Either Template URL or Template Body must be specified.")
+	case source.Body != "" && source.URL != "":
+		return nil, diag.Invalid("Specify exactly one of TemplateBody or TemplateUrl.")
+	case source.URL != "":
+		var err error
+		if data, err = e.ReadURL(ctx, scope, source.URL); err != nil {
+			return nil, err
+		}
+	}
+	if len(data) > template.MaxBytes {
+		return nil, diag.Invalid("Template may not exceed %d bytes in size.", template.MaxBytes)
+	}
+	return template.NewFile(cmp.Or(source.FileName, fileNameOf(source.URL)), data), nil
+}
+
+// fileNameOf returns the last part of an object's key. Packaged templates keep their file's name there.
+func fileNameOf(url string) string {
+	path, _, _ := strings.Cut(url, "?")
+	return cmp.Or(path[strings.LastIndex(path, "/")+1:], "template")
+}
+
+// ReadURL reads a template or a stack policy from S3, up to one byte past a template's quota.
+func (e *Engine) ReadURL(ctx context.Context, scope provider.Scope, url string) ([]byte, error) {
+	if location, isURI := strings.CutPrefix(url, "s3://"); isURI {
+		bucket, _, _ := strings.Cut(location, "/")
+		return nil, diag.Invalid("S3 error: Domain name specified in %s is not a valid S3 domain", bucket)
+	}
+	data, err := e.config.Account.Object(ctx, scope, url, template.MaxBytes+1)
+	if errors.Is(err, provider.ErrNotFound) {
+		return nil, diag.Invalid("S3 error: The specified key does not exist. For more information check http://docs.aws.amazon.com/AmazonS3/latest/API/ErrorResponses.html")
+	}
+	return data, err
+}
+
+// supplied returns the request's parameter values, with those that it asks to keep.
+func (p preparation) supplied(outline *template.Template) (map[string]value.Value, error) {
+	supplied := map[string]value.Value{}
+	for _, old := range p.previous.Settings.Parameters {
+		if slices.Contains(p.request.UsePrevious, old.Key) || p.request.KeepParameters && outline.Parameter(old.Key) != nil {
+			// Whether it is still secret is for the new template to say.
+			supplied[old.Key] = value.String(old.Given.Text())
+		}
+	}
+	for _, name := range p.request.UsePrevious {
+		if supplied[name].IsAbsent() {
+			return nil, diag.Invalid("Invalid input for parameter key %s. Cannot specify usePreviousValue as true "+
+				"for a parameter key not in the previous template", name)
+		}
+	}
+	maps.Copy(supplied, p.request.Parameters)
+	return supplied, nil
+}
+
+func (p preparation) transform(c *compiled, document value.Value, transforms []string) (value.Value, error) {
+	scope, file := p.identity.Scope, document.Range().File
+	document, findings := transform.Apply(document, transform.Input{
+		Stack: p.identity, Parameters: c.Settings.Parameters, Outside: p.outsideOf(p.ctx, c),
+		Include: func(location string) (*diag.File, error) {
+			data, err := p.config.Account.Object(p.ctx, scope, location, template.MaxBytes)
+			if errors.Is(err, provider.ErrNotFound) {
+				return nil, p.missingInclude(location)
+			}
+			return template.NewFile(fileNameOf(location), data), err
+		},
+		Macro: func(name string, request value.Value) (value.Value, error) {
+			if p.config.Macro == nil {
+				return value.Value{}, provider.ErrNotFound
+			}
+			return p.config.Macro(p.ctx, scope, name, request)
+		},
+	})
+	c.findings.Add(findings...)
+	processed, err := document.MarshalJSON()
+	c.Transforms, c.Processed, c.Places = transforms, string(processed), document.Places(file)
+	return document, cmp.Or(c.findings.Err(), err)
+}
+
+func (p preparation) missingInclude(location string) error {
+	bucket, object, _ := strings.Cut(strings.TrimPrefix(location, "s3://"), "/")
+	return diag.Invalid("S3 object [%s] does not exist in bucket [%s].", object, bucket)
+}
+
+// check compiles the processed template, and applies the request's guards to it.
+func (p preparation) check(c *compiled, document value.Value, parameterFindings diag.Findings) error {
+	checked, findings := template.Check(document)
+	c.Settings.Description = checked.Description
+	outside := p.outsideOf(p.ctx, c)
+	scope, conditionFindings := eval.NewScope(checked, p.identity, c.Settings.Parameters, outside)
+	target, targetFindings := plan.Compile(scope, p.config.Catalog, outside)
+	c.Target = target
+	c.findings = distinct(slices.Concat(c.findings, findings, parameterFindings, conditionFindings, scope.CheckRules(), targetFindings))
+	if c.findings.HasErrors() {
+		// AWS would find these later, but people want all of their problems at once.
+		c.findings.Add(stack.FindingsOf(validateProperties(target))...)
+		return c.findings.Err()
+	}
+	if err := checkResourceTypes(checked, p.request.ResourceTypes); err != nil {
+		return err
+	}
+	if needed, _ := RequiredCapability(checked, p.config.Catalog); !grants(p.request.Capabilities, needed) {
+		return insufficient(needed)
+	}
+	return nil
+}
+
+// distinct drops a finding that repeats an earlier one about the same place, as
+// when both the check and the evaluation of a bad call complain, or a loop repeats it.
+func distinct(findings diag.Findings) diag.Findings {
+	type place struct {
+		at      diag.Range
+		code    diag.Code
+		wording string
+	}
+	seen := map[place]bool{}
+	return slices.DeleteFunc(findings, func(finding diag.Finding) bool {
+		here := place{finding.At, finding.Code, finding.Message}
+		if finding.Code == template.CodeFunction && !finding.At.IsZero() {
+			here.wording = ""
+		}
+		repeated := seen[here]
+		seen[here] = true
+		return repeated
+	})
+}
+
+// keepStaleReferences copies a quirk: while neither the template nor a parameter
+// changes, CloudFormation does not read {{resolve:ssm:}} references again.
+func (p preparation) keepStaleReferences(c *compiled) {
+	previous := p.previous
+	if c.Body != previous.Body || !slices.EqualFunc(c.Settings.Parameters, previous.Settings.Parameters, func(a, b eval.Parameter) bool {
+		return value.Equal(a.Value(), b.Value())
+	}) {
+		return
+	}
+	for _, answer := range previous.Answers {
+		if answer.Lookup.Kind == eval.LookupParameter && c.known[answer.Lookup].IsAbsent() {
+			fresh, _ := p.lookUp(p.ctx, c.scope, answer.Lookup) // one that is gone has changed too
+			c.stale = c.stale || !value.Equal(fresh, answer.Value)
+			c.learn(answer)
+		}
+	}
+}
+
+// compiled returns a stored revision of a stack. Revision zero has no resources.
+func (e *Engine) compiled(s *liveStack, number int) (_ *compiled, err error) {
+	if cached := s.revisions[number]; cached != nil {
+		return cached, nil
+	}
+	revision := stack.Revision{Body: "{}"}
+	if number > 0 {
+		if revision, err = e.loadRevision(s, number); err != nil {
+			return nil, err
+		}
+	}
+	c, err := e.compile(s.Stack, revision)
+	if err == nil && number > 0 {
+		s.revisions[number] = c
+	}
+	return c, err
+}
+
+// compile rebuilds a revision that was accepted before. What was checked then is
+// not checked again: a stack must stay deletable whatever has changed since.
+func (e *Engine) compile(s stack.Stack, revision stack.Revision) (*compiled, error) {
+	document, err := revision.Document()
+	if err != nil {
+		return nil, err
+	}
+	c := &compiled{Revision: revision, scope: s.Scope, known: map[eval.Lookup]value.Value{}}
+	for _, answer := range revision.Answers {
+		c.known[answer.Lookup] = answer.Value
+	}
+	checked, _ := template.Check(document)
+	if err := plan.CheckTypes(checked, e.config.Catalog).Err(); err != nil {
+		return nil, diag.Invalid("%v. The stack %s was deployed with other --schemas; pass them again.", err, s.Name)
+	}
+	outside := e.outsideOf(e.ctx, c)
+	identity := eval.Stack{Scope: s.Scope, Name: s.Name, ID: s.ID, NotificationARNs: revision.Settings.NotificationARNs}
+	scope, _ := eval.NewScope(checked, identity, revision.Settings.Parameters, outside)
+	c.Target, _ = plan.Compile(scope, e.config.Catalog, outside)
+	return c, nil
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"slices"
+
+	"formwork/internal/plan"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/store"
+)
+
+// Stack returns a stack. One that was deleted answers only to its id.
+func (e *Engine) Stack(ref Ref) (stack.Stack, error) {
+	e.mu.Lock()
+	defer e.unlock()
+	s, err := e.find(ref)
+	if err != nil {
+		return stack.Stack{}, err
+	}
+	return s.Stack, nil
+}
+
+// Stacks returns a scope's stacks, deleted ones too, newest first.
+func (e *Engine) Stacks(scope provider.Scope) ([]stack.Stack, error) {
+	stacks, err := store.List[stack.Stack](e.config.Store, stacksBucket(scope))
+	slices.SortFunc(stacks, func(a, b stack.Stack) int { return b.Created.Compare(a.Created) })
+	return stacks, err
+}
+
+// Scopes returns every account and region that has had a stack.
+func (e *Engine) Scopes() ([]provider.Scope, error) {
+	return store.List[provider.Scope](e.config.Store, scopesBucket)
+}
+
+// Named returns the ids of the stacks that have a name, in any scope.
+func (e *Engine) Named(name string) ([]string, error) {
+	return store.List[string](e.config.Store, namesBucket(name))
+}
+
+// Resources returns a stack and its resources, by logical id, as of one moment.
+func (e *Engine) Resources(ref Ref) (stack.Stack, []stack.Resource, error) {
+	e.mu.Lock()
+	defer e.unlock()
+	s, err := e.open(ref)
+	if err != nil {
+		return stack.Stack{}, nil, err
+	}
+	resources := make([]stack.Resource, 0, len(s.resources))
+	for _, resource := range s.sortedResources() {
+		resources = append(resources, resource.Snapshot())
+	}
+	return s.Stack, resources, nil
+}
+
+// Events returns a stack's events with numbers from first up to, but without, end.
+func (e *Engine) Events(s stack.Stack, first, end int) ([]stack.Event, error) {
+	first, end = max(first, 0), min(end, s.EventCount)
+	var events []stack.Event
+	for number := first - first%eventsPerRecord; number < end; number += eventsPerRecord {
+		batch, err := e.eventBatch(s.ID, number)
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range batch {
+			if first <= event.Number && event.Number < end {
+				events = append(events, event)
+			}
+		}
+	}
+	return events, nil
+}
+
+func (e *Engine) eventBatch(stackID string, first int) (batch []stack.Event, err error) {
+	e.mu.Lock()
+	if s := e.stacks[stackID]; s != nil && len(s.recent) > 0 && s.recent[0].Number == first {
+		batch = s.recent
+	}
+	e.unlock()
+	if batch == nil {
+		batch, _, err = store.Get[[]stack.Event](e.config.Store, eventsKey(stackID, first))
+	}
+	return batch, err
+}
+
+// Revision returns one of the revisions that [stack.Stack.Revisions] lists.
+func (e *Engine) Revision(stackID string, number int) (stack.Revision, error) {
+	e.mu.Lock()
+	defer e.unlock()
+	s, err := e.loadStack(stackID)
+	if err != nil {
+		return stack.Revision{}, err
+	}
+	return e.loadRevision(s, number)
+}
+
+// Target returns a revision with its template checked and evaluated as far as it
+// can be without resources. Revision zero is empty.
+func (e *Engine) Target(stackID string, number int) (*plan.Target, error) {
+	e.mu.Lock()
+	defer e.unlock()
+	s, err := e.loadStack(stackID)
+	if err != nil {
+		return nil, err
+	}
+	revision, err := e.compiled(s, number)
+	if err != nil {
+		return nil, err
+	}
+	return revision.Target, nil
+}

@@ -1,0 +1,316 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"formwork/internal/diag"
+	"formwork/internal/eval"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// A call whose outcome is unknown is repeated, with the same token and a growing pause.
+const (
+	maxUnanswered = 8
+	firstPause    = 50 * time.Millisecond
+)
+
+// proceed does whatever the open step's record calls for.
+func (t *task) proceed() {
+	step := t.resource.Step
+	switch progress := step.Progress; {
+	case progress.Status == "":
+		t.call()
+	case step.Wait != nil:
+		t.checkSignals()
+	case progress.Status != provider.InProgress:
+		t.conclude()
+	case progress.Await != nil && step.Abort == "":
+		t.await(*progress.Await)
+	case t.resource.Type == stackType:
+		t.followChild()
+	case progress.External:
+		t.pollOutside()
+	case step.Abort != "":
+		t.timer = t.after(0, 0, t.call)
+	default:
+		t.timer = t.after(step.Due-t.clock, t.config.Pace, t.call)
+	}
+}
+
+// definition returns what the open step applies, or for a deletion what was applied.
+func (t *task) definition() eval.Definition {
+	if step := t.resource.Step; step.Kind == stack.StepUpdate {
+		return step.Definition
+	}
+	return t.resource.Instance(t.resource.Step.Generation).Definition
+}
+
+// provider returns who does the work for the resource's type.
+func (t *task) provider() stepper {
+	switch typeName := t.resource.Type; {
+	case typeName == stackType:
+		return nestedStack{t}
+	case typeName == waitConditionType:
+		return waitCondition{t}
+	case typeName == handleType:
+		return waitHandle{t}
+	case !template.IsCustomResource(typeName):
+		return t.config.Provider
+	case t.config.Custom == nil:
+		return failing("This formwork cannot run custom resources.")
+	}
+	return t.config.Custom
+}
+
+// stepper is the part of a provider that takes steps.
+type stepper interface {
+	Start(context.Context, provider.Request) (provider.Progress, error)
+	Poll(context.Context, provider.Request, provider.Progress) (provider.Progress, error)
+}
+
+// failing is a stepper that fails with its own text.
+type failing string
+
+func (f failing) Start(context.Context, provider.Request) (provider.Progress, error) {
+	return failed(provider.GeneralFailure, "%s", f), nil
+}
+
+func (f failing) Poll(ctx context.Context, request provider.Request, _ provider.Progress) (provider.Progress, error) {
+	return f.Start(ctx, request)
+}
+
+func failed(code, format string, args ...any) provider.Progress {
+	return provider.Progress{Status: provider.Failed, Failure: provider.Failure{Code: code, Message: fmt.Sprintf(format, args...)}}
+}
+
+// call starts or polls the step in this process. The journal's order puts the
+// step's intent before anything that the provider writes, so no sync is needed.
+func (t *task) call() {
+	step := t.resource.Step
+	request, findings := t.prepareRequest()
+	switch {
+	case step.Progress.Status != "":
+	case t.isStruck():
+		t.failed("Failed on request (formwork --fail "+t.resource.LogicalID+")", &stack.Trouble{Injected: true})
+		return
+	case findings.HasErrors() && !t.repeated:
+		t.failed(findings.Err().Error(), &stack.Trouble{Findings: findings})
+		return
+	case findings.HasErrors():
+		// The work may have been done before a crash, so the provider must still be asked.
+		step.Abort, request.Cancelled = findings.Err().Error(), true
+	}
+	t.flush()
+	if step.Progress.Status == "" {
+		t.receive(t.provider().Start(t.ctx, request))
+	} else {
+		t.receive(t.provider().Poll(t.ctx, request, step.Progress))
+	}
+}
+
+func (t *task) isStruck() bool {
+	strikes := func(fault stack.Fault) bool {
+		return fault.Strikes(t.resource.LogicalID, t.resource.Step.Kind, t.undoing)
+	}
+	return !t.repeated && slices.ContainsFunc(t.config.Faults, strikes) || slices.ContainsFunc(t.stack.Operation.Faults, strikes)
+}
+
+// pollOutside polls on another goroutine, once the step's record is on disk.
+func (t *task) pollOutside() {
+	request, _ := t.prepareRequest()
+	stepper, last := t.provider(), t.resource.Step.Progress
+	ctx, interrupt := context.WithCancel(t.ctx)
+	t.interrupt = interrupt
+	t.outside++
+	t.flush()
+	t.workers.Go(func() {
+		defer interrupt()
+		progress, err := last, t.config.Store.Sync()
+		if err == nil {
+			progress, err = stepper.Poll(ctx, request, last)
+		}
+		interrupted := err != nil && ctx.Err() != nil
+		t.mu.Lock()
+		defer t.unlock()
+		t.enqueue(func() {
+			t.outside--
+			if t.interrupt = nil; interrupted {
+				t.repeated = true
+				t.proceed()
+			} else {
+				t.receive(progress, err)
+			}
+		})
+	})
+}
+
+// receive records a provider's answer, and goes on from there.
+func (t *task) receive(progress provider.Progress, err error) {
+	step := t.resource.Step
+	if err != nil {
+		if t.repeated, t.unanswered = true, t.unanswered+1; t.unanswered < maxUnanswered {
+			t.timer = t.at(time.Now().Add(firstPause<<t.unanswered), false, t.proceed)
+			return
+		}
+		progress = failed("InternalFailure", "The outcome of the request is unknown, so the resource may or may not have changed: %v", err)
+	}
+	if progress.Resource.PhysicalID == "" {
+		progress.Resource = step.Progress.Resource
+	}
+	if progress.Machines == nil {
+		progress.Machines = step.Progress.Machines
+	}
+	if t.stack.Operation.Mode == expressMode {
+		progress.Takes = 0
+	}
+	progress.Resource.Attributes = t.conceal(progress.Resource.Attributes)
+	instance := t.resource.Instance(step.Generation)
+	initiated := step.Kind == stack.StepCreate && instance.Resource.PhysicalID == "" && progress.Resource.PhysicalID != ""
+	if step.Kind == stack.StepCreate {
+		instance.Resource = progress.Resource
+	}
+	t.unanswered, step.Progress, step.Due = 0, progress, t.clock+progress.Takes
+	step.Began = step.Began || progress.Status == provider.InProgress
+	t.assume(progress.Assumptions...)
+	if t.save(); initiated {
+		t.emitStep(step.Verb.InProgress(), "Resource creation Initiated", nil)
+	}
+	for _, message := range progress.Messages {
+		t.emitStep(step.Verb.InProgress(), message, nil)
+	}
+	t.proceed()
+}
+
+func (t *task) assume(assumptions ...string) {
+	instance := t.resource.Instance(t.resource.Step.Generation)
+	for _, assumption := range assumptions {
+		if assumption = t.scrub(assumption); !slices.Contains(instance.Assumptions, assumption) {
+			instance.Assumptions = append(slices.Clip(instance.Assumptions), assumption)
+		}
+	}
+}
+
+// cancel ends the task early, because its pass is stopping.
+func (t *task) cancel() {
+	step := t.resource.Step
+	switch {
+	case step == nil:
+		t.timer.cancel()
+		t.enqueue(func() { t.ended(t.resource.LogicalID, false) })
+	case step.Verb == stack.Creating:
+		t.abort(creationCancelled)
+	default:
+		t.abort(updateCancelled)
+	}
+}
+
+const (
+	creationCancelled = "Resource creation cancelled"
+	updateCancelled   = "Resource update cancelled"
+)
+
+// abort makes the open step fail for a reason. The provider is still polled to the
+// end, so that whatever it made is on record.
+func (t *task) abort(reason string) {
+	step := t.resource.Step
+	if step.Abort != "" {
+		return
+	}
+	step.Abort, step.Wait = reason, nil
+	t.save()
+	switch {
+	case t.interrupt != nil:
+		t.interrupt()
+	case t.resource.Type == stackType && step.Began:
+		t.cancelChild()
+	default:
+		t.timer.cancel()
+		t.timer = t.after(0, 0, t.proceed)
+	}
+}
+
+// prepareRequest returns the open step as a provider's request. The findings are
+// about secrets that could not be read.
+func (t *task) prepareRequest() (provider.Request, diag.Findings) {
+	var findings diag.Findings
+	if t.request == nil {
+		t.request, findings = t.newRequest()
+	}
+	t.request.Repeated, t.request.Cancelled = t.repeated, t.resource.Step.Abort != ""
+	return *t.request, findings
+}
+
+func (t *task) newRequest() (*provider.Request, diag.Findings) {
+	s, step, definition := t.stack, t.resource.Step, t.definition()
+	instance := t.resource.Instance(step.Generation)
+	tagged := func(tags []provider.Tag) []provider.Tag {
+		return append(slices.Clip(tags),
+			provider.Tag{Key: "aws:cloudformation:stack-name", Value: s.Name},
+			provider.Tag{Key: "aws:cloudformation:stack-id", Value: s.ID},
+			provider.Tag{Key: "aws:cloudformation:logical-id", Value: t.resource.LogicalID})
+	}
+	request := &provider.Request{
+		Action: provider.Create, Scope: s.Scope, Type: t.resource.Type, Token: step.Token,
+		StackID: s.ID, StackName: s.Name, LogicalID: t.resource.LogicalID, Name: step.Name,
+		Properties: step.Properties.Or(definition.Properties), Tags: tagged(s.Settings.Tags),
+		Metadata: definition.Metadata, UpdatePolicy: definition.UpdatePolicy, Snapshot: step.Snapshot,
+	}
+	switch step.Kind {
+	case stack.StepUpdate:
+		request.Action, request.Current = provider.Update, instance.Resource
+		request.Previous, request.PreviousTags = instance.Actual.Or(instance.Definition.Properties), tagged(instance.Tags)
+	case stack.StepDelete:
+		request.Action, request.Current = provider.Delete, instance.Resource
+		return request, nil // a secret that is gone must not block a deletion
+	}
+	if template.IsCustomResource(request.Type) {
+		return request, nil // AWS hands them references to secrets as text
+	}
+	secrets := func(lookup eval.Lookup) (value.Value, error) { return t.lookUp(t.ctx, s.Scope, lookup) }
+	request.Previous, _ = eval.Reveal(request.Previous, secrets)
+	var findings diag.Findings
+	request.Properties, findings = eval.Reveal(request.Properties, secrets)
+	return request, findings
+}
+
+// secrets returns the secret texts in the open step's request. Very short ones are
+// left out: masking every "1" would hide nothing and garble everything.
+func (t *task) secrets() []string {
+	const shortest = 4
+	var texts []string
+	if t.request != nil {
+		t.request.Properties.Walk(func(part value.Value) bool {
+			if part.IsSecret() && len(part.Text()) >= shortest {
+				texts = append(texts, part.Text())
+			}
+			return true
+		})
+	}
+	return texts
+}
+
+// scrub masks the request's secrets in a provider's message.
+func (t *task) scrub(message string) string {
+	for _, secret := range t.secrets() {
+		message = strings.ReplaceAll(message, secret, value.Mask)
+	}
+	return message
+}
+
+// conceal marks the attributes that echo one of the request's secrets.
+func (t *task) conceal(attributes value.Value) value.Value {
+	secrets := t.secrets()
+	return value.Detached(attributes).Rewrite(func(part value.Value) value.Value {
+		if slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(part.Text(), secret) }) {
+			return part.Secret()
+		}
+		return part
+	})
+}

@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"formwork/internal/catalog"
+	"formwork/internal/diag"
+	"formwork/internal/eval"
+	"formwork/internal/plan"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/template"
+)
+
+// validateProperties is early validation's check of names, presence and types.
+// Enums, patterns and ranges fail a resource only in its turn.
+func validateProperties(target *plan.Target) []stack.Validation {
+	var validations []stack.Validation
+	for _, resource := range target.Resources {
+		for _, problem := range resource.Facts.Validate(resource.Definition.Properties) {
+			finding := diag.Errorf(plan.CodeProperty, problem.At.Or(resource.At), "%s", problem.Message).WithAWS("%s", problem.AWS)
+			finding.Resource = resource.LogicalID
+			switch problem.Kind {
+			case catalog.BadValue:
+				continue
+			case catalog.Advisory:
+				finding.Severity, finding.AWS = diag.SeverityWarning, ""
+			case catalog.MissingProperty:
+				if len(problem.Path) <= 1 {
+					finding.At = resource.At
+				}
+			case catalog.UnknownProperty:
+				finding = finding.WithFix("remove it; if it is newer than this formwork, pass its schema with --schemas").
+					Suggesting(problem.Path[len(problem.Path)-1], problem.Candidates)
+			}
+			path := "/Resources/" + resource.LogicalID + "/Properties"
+			if len(problem.Path) > 0 {
+				path += problem.Path.String()
+			}
+			validations = append(validations, stack.Validation{Name: stack.PropertyValidation, Type: resource.Type, Path: path, Finding: finding})
+		}
+	}
+	return validations
+}
+
+// existing returns the identifier of a live resource that a new one would collide with, or "".
+func (e *Engine) existing(ctx context.Context, scope provider.Scope, resource *plan.Resource) (string, error) {
+	if isBuiltIn(resource.Type) || resource.Facts.CustomName(resource.Definition.Properties) == "" {
+		return "", nil
+	}
+	identifier, err := e.config.Account.Identify(ctx, scope, resource.Type, resource.Definition.Properties)
+	if err != nil || identifier == "" {
+		return "", err
+	}
+	if _, _, err = e.config.Provider.Read(ctx, scope, resource.Type, identifier); errors.Is(err, provider.ErrNotFound) {
+		return "", nil
+	}
+	return identifier, err
+}
+
+// isBuiltIn reports whether a type is CloudFormation's own work, with no resource in the cloud behind it.
+func isBuiltIn(typeName string) bool {
+	return typeName == stackType || typeName == waitConditionType || typeName == handleType || template.IsCustomResource(typeName)
+}
+
+// validateNames is early validation's check that new resources' names are free.
+func (e *Engine) validateNames(ctx context.Context, target *plan.Target, isNew func(logicalID string) bool) ([]stack.Validation, error) {
+	var validations []stack.Validation
+	for _, resource := range target.Resources {
+		if !isNew(resource.LogicalID) {
+			continue
+		}
+		identifier, err := e.existing(ctx, target.Stack.Scope, resource)
+		if err != nil {
+			return nil, err
+		}
+		if identifier == "" {
+			continue
+		}
+		finding := diag.Errorf(CodeNameConflict, resource.At, "%s would be created as %s, which already exists", resource.LogicalID, identifier).
+			WithAWS("Resource of type '%s' with identifier '%s' already exists.", resource.Type, identifier).
+			WithFix("give it another name, leave the name out so that one is generated, or import the one that exists")
+		finding.Resource = resource.LogicalID
+		validations = append(validations, stack.Validation{
+			Name: stack.NameConflict, Type: resource.Type, Path: "/Resources/" + resource.LogicalID, Finding: finding,
+		})
+	}
+	return validations, nil
+}
+
+// validateRemovals warns of deletions that would fail, such as a bucket's that is not empty.
+func (e *Engine) validateRemovals(ctx context.Context, scope provider.Scope, baseline plan.Baseline, changes []plan.Change) ([]stack.Validation, error) {
+	var validations []stack.Validation
+	for _, change := range changes {
+		if change.Action != plan.Remove && !change.Replaces || change.Policy == eval.Retain || isBuiltIn(change.Type) {
+			continue
+		}
+		obstacle, err := e.config.Account.Obstacle(ctx, scope, change.Type, baseline.Resources[change.LogicalID].Resource.Identifier)
+		if err != nil {
+			return nil, err
+		}
+		if obstacle != "" {
+			finding := diag.Warningf(CodeNotEmpty, diag.Range{}, "deleting %s will fail: %s", change.LogicalID, obstacle).WithAWS("%s", obstacle)
+			finding.Resource = change.LogicalID
+			validations = append(validations, stack.Validation{
+				Name: stack.BucketEmptiness, Type: change.Type, Path: "/Resources/" + change.LogicalID, Finding: finding,
+			})
+		}
+	}
+	return validations, nil
+}

@@ -1,0 +1,185 @@
+// Package plan works out what a template asks for, and how that differs from what
+// is deployed: which resources change, which are replaced, and because of what.
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"formwork/internal/catalog"
+	"formwork/internal/diag"
+	"formwork/internal/eval"
+	"formwork/internal/graph"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// The codes of this package's findings.
+const (
+	CodeType      diag.Code = "unknown-type"
+	CodeAttribute diag.Code = "unknown-attribute"
+	CodeProperty  diag.Code = "property"
+	CodeCycle     diag.Code = "cycle"
+)
+
+// Target is everything about a template that is known before any resource exists.
+// It is not changed after [Compile] returns.
+type Target struct {
+	*eval.Scope
+	// Resources are those whose conditions hold, in the template's order.
+	Resources []*Resource
+	Graph     *graph.Graph
+	// Outputs are unknown where they read a resource.
+	Outputs []eval.Output
+	// Missing lists the imports that do not exist. They fail an operation, not a plan.
+	Missing []eval.Missing
+
+	byID map[string]*Resource
+}
+
+// Resource is a resource of a target.
+type Resource struct {
+	*template.Resource
+	Facts *catalog.Type
+	// Definition is unknown where it reads another resource.
+	Definition eval.Definition
+	Reads      []value.Origin
+}
+
+// Resource returns a resource, or nil if the target has none by that logical id.
+func (t *Target) Resource(logicalID string) *Resource { return t.byID[logicalID] }
+
+func (t *Target) add(resource *Resource) {
+	t.Resources, t.byID[resource.LogicalID] = append(t.Resources, resource), resource
+	t.Graph.Add(resource.LogicalID, resource.Definition.DependsOn...)
+}
+
+// Define evaluates a resource with what env knows of the others.
+func (t *Target) Define(resource *Resource, env eval.Env) (eval.Definition, diag.Findings) {
+	if len(resource.Reads) == 0 {
+		return resource.Definition, nil
+	}
+	definition, report := t.Scope.Resource(resource.Resource, env)
+	for _, missing := range report.Missing {
+		report.Findings.Add(missing.Finding())
+	}
+	return definition, report.Findings
+}
+
+// Compile evaluates a template as far as it can be without resources, and reports
+// what makes AWS refuse it: unknown types and attributes, bad calls, cycles.
+func Compile(scope *eval.Scope, types *catalog.Catalog, outside eval.Outside) (*Target, diag.Findings) {
+	c := &compiler{
+		Target:     &Target{Scope: scope, Graph: &graph.Graph{}, byID: map[string]*Resource{}},
+		types:      types,
+		references: map[string]bool{},
+	}
+	c.findings = CheckTypes(scope.Template, types)
+	env := eval.Env{Outside: outside}
+	var edges []Edge
+	for _, declared := range scope.Template.Resources {
+		facts, known := types.Type(declared.Type)
+		if !known || !scope.Includes(declared.Body) {
+			continue
+		}
+		definition, report := scope.Resource(declared, env)
+		resource := &Resource{declared, facts, definition, report.Reads}
+		c.add(resource)
+		c.absorb(report)
+		c.checkSnapshots(resource)
+		edges = append(edges, resource.edges()...)
+	}
+	c.checkEdges(edges, "Resources")
+	outputs, report := scope.Outputs(env)
+	c.Outputs = outputs
+	c.absorb(report)
+	c.checkEdges(edgesOf("", report.Reads), "Outputs")
+	if len(c.references) > eval.MaxReferences {
+		c.findings.Add(diag.Errorf(template.CodeQuota, scope.Template.Document.Range(),
+			"the template has %d dynamic references; CloudFormation allows %d", len(c.references), eval.MaxReferences))
+	}
+	c.findings.Add(c.cycles()...)
+	return c.Target, c.findings
+}
+
+type compiler struct {
+	*Target
+	types      *catalog.Catalog
+	references map[string]bool
+	findings   diag.Findings
+}
+
+func (c *compiler) absorb(report eval.Report) {
+	c.findings.Add(report.Findings...)
+	for _, reference := range report.References {
+		c.references[reference] = true
+	}
+	for _, missing := range report.Missing {
+		if missing.Kind == eval.LookupParameter {
+			c.findings.Add(missing.Finding())
+		} else {
+			c.Missing = append(c.Missing, missing)
+		}
+	}
+}
+
+// CheckTypes reports the resource types that the catalog does not have.
+func CheckTypes(t *template.Template, types *catalog.Catalog) diag.Findings {
+	const suggestions = 20 // each costs a search of every type
+	var findings diag.Findings
+	var unknown []string
+	for _, resource := range t.Resources {
+		if _, known := types.Type(resource.Type); known || resource.Type == "" {
+			continue
+		}
+		unknown = append(unknown, resource.Type)
+		finding := diag.Errorf(CodeType, resource.Body.Get("Type").Range(), "there is no resource type %s", resource.Type).
+			WithFix("if it is newer than this formwork, pass its schema with --schemas")
+		if finding.Resource = resource.LogicalID; strings.HasPrefix(resource.Type, "AWS::Serverless::") {
+			finding = finding.WithFix("add `Transform: AWS::Serverless-2016-10-31` to the template")
+		} else if len(findings) < suggestions {
+			finding = finding.Suggesting(resource.Type, types.Names())
+		}
+		findings.Add(finding)
+	}
+	slices.Sort(unknown)
+	for i := range findings {
+		findings[i].AWS = "Template format error: Unrecognized resource types: [" + strings.Join(slices.Compact(slices.Clone(unknown)), ", ") + "]"
+	}
+	return findings
+}
+
+// checkEdges reports references to resources that a condition leaves out, and to
+// attributes that a type does not have.
+func (c *compiler) checkEdges(edges []Edge, section string) {
+	var excluded []string
+	for _, edge := range edges {
+		if declared := c.Template.Resource(edge.To); declared != nil && !c.Includes(declared.Body) {
+			excluded = append(excluded, edge.To)
+		}
+	}
+	for _, edge := range edges {
+		switch to := c.Resource(edge.To); {
+		case slices.Contains(excluded, edge.To):
+			condition := c.Template.Resource(edge.To).Body.Get("Condition")
+			c.findings.Add(diag.Errorf(template.CodeUnresolved, edge.Range(), "%s does not exist, because its condition is false", edge.To).
+				WithNote(condition.Range(), "%s is false with these parameters", condition.Text()).
+				WithAWS("%s", template.Unresolved(section, excluded)).
+				WithFix("add `Condition: %s` here too, or refer to it inside !If [%[1]s, ...]", condition.Text()))
+		case to != nil && edge.Attribute != "" && !to.Facts.HasAttribute(edge.Attribute):
+			attributes := to.Facts.Attributes()
+			c.findings.Add(diag.Errorf(CodeAttribute, edge.Range(), "%s has no attribute %s", to.Type, edge.Attribute).
+				WithAWS("Template error: resource %s does not support attribute type %s in Fn::GetAtt", edge.To, edge.Attribute).
+				WithFix("use !Ref %s, or an attribute: %s", edge.To, cmp.Or(strings.Join(attributes, ", "), "it has none")).
+				Suggesting(edge.Attribute, attributes))
+		}
+	}
+}
+
+func (c *compiler) checkSnapshots(resource *Resource) {
+	if resource.Definition.DeletionPolicy == eval.Snapshot && !resource.Facts.Snapshots {
+		c.findings.Add(diag.Errorf(template.CodeStructure, resource.Body.Get("DeletionPolicy").Range(), "%s has no snapshots", resource.Type).
+			WithAWS("Template error: resource type %s does not support deletion policy Snapshot", resource.Type).WithFix("use Retain"))
+	}
+}

@@ -1,0 +1,144 @@
+// Package stack defines what the engine records: stacks, their revisions and
+// resources, events and change sets. Their JSON is the state format.
+//
+// A record is queued for the disk without a deep copy, so a slice or map in one
+// is replaced, never changed in place.
+package stack
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"formwork/internal/diag"
+	"formwork/internal/eval"
+	"formwork/internal/provider"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// Stack is a stack, without its template, resources and events.
+type Stack struct {
+	// ID is the stack's ARN.
+	ID    string         `json:"id"`
+	Name  string         `json:"name"`
+	Scope provider.Scope `json:"scope"`
+	// ParentID, RootID and Depth are set for a nested stack.
+	ParentID string `json:"parentId,omitempty"`
+	RootID   string `json:"rootId,omitempty"`
+	Depth    int    `json:"depth,omitempty"`
+
+	Status  Status    `json:"status"`
+	Reason  string    `json:"reason,omitempty"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated,omitzero"`
+	Deleted time.Time `json:"deleted,omitzero"`
+
+	// Revision is the one that the stack shows and converges on; Settings are its.
+	// Stable is the one that a rollback returns to. Zero means none.
+	Revision int      `json:"revision,omitempty"`
+	Stable   int      `json:"stable,omitempty"`
+	Settings Settings `json:"settings,omitzero"`
+	// Revisions lists those that are stored, oldest first.
+	Revisions []int `json:"revisions,omitempty"`
+
+	Outputs []eval.Output `json:"outputs,omitempty"`
+	// Imports are the exports that the stack reads, and so locks.
+	Imports []string `json:"imports,omitempty"`
+
+	Policy    string `json:"policy,omitempty"`
+	Protected bool   `json:"protected,omitempty"`
+	RoleARN   string `json:"roleArn,omitempty"`
+	// ChangeSetID is the change set that was executed last, until something else changes the stack.
+	ChangeSetID string             `json:"changeSetId,omitempty"`
+	ChangeSets  []ChangeSetSummary `json:"changeSets,omitempty"`
+	// Drift is the last of Detections, which holds the ids of the latest few.
+	Drift      Detection `json:"drift,omitzero"`
+	Detections []string  `json:"detections,omitempty"`
+
+	// Operation is the one under way, or else the last.
+	Operation Operation `json:"operation,omitzero"`
+	// History lists the latest operations, oldest first.
+	History []OperationEntry `json:"history,omitempty"`
+	// Pass counts the phases that the stack has entered. A resource that holds this
+	// number is finished for the current phase.
+	Pass       int `json:"pass,omitempty"`
+	EventCount int `json:"eventCount,omitempty"`
+}
+
+// TreeID returns the id of the outermost stack around s, which may be s.
+func (s Stack) TreeID() string { return cmp.Or(s.RootID, s.ID) }
+
+// ParseARN returns the scope and name in the ARN of a stack or a change set.
+func ParseARN(arn string) (scope provider.Scope, name string, valid bool) {
+	fields := strings.SplitN(arn, ":", 6)
+	if len(fields) < 6 || fields[0] != "arn" {
+		return provider.Scope{}, "", false
+	}
+	path := strings.Split(fields[5], "/")
+	if len(path) != 3 {
+		return provider.Scope{}, "", false
+	}
+	return provider.Scope{Account: fields[4], Region: fields[3]}, path[1], true
+}
+
+// Settings are the inputs of a revision that DescribeStacks shows.
+type Settings struct {
+	Description           string                `json:"description,omitempty"`
+	Parameters            []eval.Parameter      `json:"parameters,omitempty"`
+	Tags                  []provider.Tag        `json:"tags,omitempty"`
+	Capabilities          []string              `json:"capabilities,omitempty"`
+	NotificationARNs      []string              `json:"notificationArns,omitempty"`
+	RollbackConfiguration RollbackConfiguration `json:"rollbackConfiguration,omitzero"`
+}
+
+// RollbackConfiguration is kept and shown. No alarm ever fires locally.
+type RollbackConfiguration struct {
+	RollbackTriggers        []RollbackTrigger `json:"triggers,omitempty"`
+	MonitoringTimeInMinutes *int              `json:"monitoringMinutes,omitempty"`
+}
+
+// RollbackTrigger is an alarm.
+type RollbackTrigger struct{ ARN, Type string }
+
+// Revision is a template with everything that it read from outside, so that it
+// always evaluates the same way.
+type Revision struct {
+	Number   int      `json:"number"`
+	Settings Settings `json:"settings"`
+	// FileName is what findings call the template.
+	FileName string `json:"fileName"`
+	Body     string `json:"body"`
+	// Transforms are those that ran. If any did, Processed is their result as JSON,
+	// and Places points its values back into Body.
+	Transforms []string `json:"transforms,omitempty"`
+	Processed  string   `json:"processed,omitempty"`
+	Places     []int32  `json:"places,omitempty"`
+	// Answers never hold a secret.
+	Answers []Answer `json:"answers,omitempty"`
+}
+
+// Document returns the processed template, with its ranges.
+func (r Revision) Document() (value.Value, error) {
+	file := &diag.File{Name: r.FileName, Text: r.Body}
+	if r.Processed == "" {
+		document, findings := template.Decode(file, template.Dialect{})
+		return document, findings.Err()
+	}
+	var document value.Value
+	err := document.UnmarshalJSON([]byte(r.Processed))
+	return document.Placed(file, r.Places), err
+}
+
+// Answer is what a lookup found.
+type Answer struct {
+	Lookup eval.Lookup `json:"lookup"`
+	Value  value.Value `json:"value"`
+}
+
+// Export is a value that a stack offers to the others in its scope.
+type Export struct {
+	Name    string      `json:"name"`
+	Value   value.Value `json:"value"`
+	StackID string      `json:"stackId"`
+}
