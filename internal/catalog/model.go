@@ -188,7 +188,7 @@ func (r *realizer) generate(name string, s *shape) value.Value {
 
 func (r *realizer) spell(f format, s *shape, d dice) value.Value {
 	spelt := os.Expand(f.text, func(variable string) string { return r.variable(variable, d) })
-	if f.guess && spelt != "" && !s.accepts(spelt) {
+	if f.guess && !s.accepts(spelt) {
 		if matching, ok := d.matching(s); ok {
 			spelt = r.localized(matching, s)
 		}
@@ -310,7 +310,7 @@ func (r *realizer) skeleton(name string, s *shape, d dice, depth int) value.Valu
 			return value.List()
 		}
 		return value.List(r.skeleton(strings.TrimSuffix(name, "s"), s.items, d, depth+1))
-	case s.kinds == text && s.enum == nil && strings.HasSuffix(name, "Name"):
+	case s.kinds == text && s.enum == nil && (strings.HasSuffix(name, "Name") || strings.HasSuffix(name, "Description")):
 		return r.spell(format{text: "name${lower:8}", guess: true}, s, d)
 	}
 	return r.sample(name, s, d, 0)

@@ -82,7 +82,7 @@ func (d dice) matching(s *shape) (string, bool) {
 	}
 	for _, stretch := range []int{10, 4, 1, 20, int(max(min(s.length.min, 2048), 0)), 36, 2, 6, 0} {
 		var out strings.Builder
-		if d.spell(&out, parsed, stretch); s.accepts(out.String()) {
+		if d.spell(&out, parsed, stretch); out.Len() > 0 && s.accepts(out.String()) {
 			return out.String(), true
 		}
 	}
@@ -91,7 +91,7 @@ func (d dice) matching(s *shape) (string, bool) {
 
 func (s *shape) accepts(text string) bool {
 	length := float64(len(text))
-	return s == nil || length >= max(s.length.min, 1) && length <= s.length.max && s.matches(text)
+	return s == nil || length >= s.length.min && length <= s.length.max && s.matches(text)
 }
 
 // spell writes a text that matches re, repeating single characters about stretch times.

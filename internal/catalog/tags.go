@@ -110,7 +110,7 @@ func (t *Type) WithoutTags(properties value.Value, drop func(key string) bool) v
 	default:
 		return properties
 	}
-	if held.Len() == 0 {
+	if held.Len() == 0 && !slices.Contains(t.root.required, t.tags.property) {
 		return properties.Without(t.tags.property)
 	}
 	return properties.With(t.tags.property, held)
