@@ -1,0 +1,177 @@
+package packaging
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"formwork/internal/diag"
+	"formwork/internal/template"
+)
+
+// MaxBytes bounds what one property names, before compression. It is Lambda's quota.
+const MaxBytes = 250 << 20
+
+// ReadFile reads a template or a file of parameters, which findings will call by name.
+// A file that is missing or too large is a refusal.
+func ReadFile(path, name string) (*diag.File, error) {
+	const largest = 2*template.MaxBytes + 2 // in UTF-16
+	data, err := readAtMost(path, largest+1)
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	file := template.NewFile(name, data)
+	if len(data) > largest || len(file.Text) > template.MaxBytes {
+		return nil, diag.Invalid("%s is larger than CloudFormation's limit of %d bytes", name, template.MaxBytes)
+	}
+	return file, nil
+}
+
+func readAtMost(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+func unreadable(name string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return diag.Invalid("%s does not exist", name)
+	}
+	if failure, hasPath := errors.AsType[*fs.PathError](err); hasPath {
+		err = failure.Err
+	}
+	return diag.Invalid("%s cannot be read: %v", name, err)
+}
+
+// bundle returns the bytes to upload for code or data, and a name for them.
+func (p *packager) bundle(u upload, alias string) ([]byte, string, error) {
+	info, err := os.Stat(p.path(u.name))
+	if err != nil {
+		return nil, "", unreadable(u.name, err)
+	}
+	l := &listing{packager: p, root: u.name}
+	l.excluded, _ = os.Stat(p.Exclude) // nil matches nothing
+	if info.IsDir() {
+		err = l.add("", nil)
+	} else {
+		l.root = filepath.Dir(u.name)
+		err = l.add(filepath.Base(u.name), nil)
+	}
+	switch {
+	case err != nil:
+		return nil, "", err
+	case len(l.entries) == 0:
+		return nil, "", diag.Invalid("%s holds no files", u.name)
+	case !info.IsDir() && (u.content == asIs || isZip(p.path(u.name))):
+		data, err := os.ReadFile(p.path(u.name))
+		if err != nil {
+			return nil, "", unreadable(u.name, err)
+		}
+		return data, keyName(alias), nil
+	}
+	data, err := l.zip()
+	return data, keyName(alias) + ".zip", err
+}
+
+// keyName returns a file's name in characters that no URI needs to escape.
+func keyName(alias string) string {
+	name := strings.Trim(path.Base(alias), ".")
+	if name == "" {
+		return "code"
+	}
+	return strings.Map(func(r rune) rune {
+		if r == '.' || r == '_' || template.Alphanumeric(string(r)) != "" {
+			return r
+		}
+		return '-'
+	}, name)
+}
+
+func isZip(path string) bool {
+	archive, err := zip.OpenReader(path)
+	return err == nil && archive.Close() == nil
+}
+
+// listing is the files of one zip, in order of their names.
+type listing struct {
+	*packager
+	root     string
+	excluded fs.FileInfo
+	entries  []*zip.FileHeader
+	size     int64
+}
+
+// isClutter reports whether a folder is a tool's own. It changes without the code, and may hold secrets.
+func isClutter(name string) bool { return name == ".git" || name == ".formwork" || name == ".aws-sam" }
+
+// add lists a file or folder. It follows links, as AWS's tools do, but never round a loop.
+func (l *listing) add(entry string, outer []fs.FileInfo) error {
+	name := filepath.Join(l.root, entry)
+	info, err := os.Stat(l.path(name))
+	switch {
+	case err != nil:
+		return unreadable(name, err)
+	case info.Mode().IsRegular():
+		return l.addFile(entry, info)
+	case !info.IsDir(), os.SameFile(info, l.excluded), isClutter(path.Base(entry)),
+		slices.ContainsFunc(outer, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
+		return nil
+	}
+	children, err := os.ReadDir(l.path(name))
+	if err != nil {
+		return unreadable(name, err)
+	}
+	for _, child := range children {
+		if err := l.add(path.Join(entry, child.Name()), append(outer, info)); err != nil {
+			return err
+		}
+	}
+	return l.ctx.Err()
+}
+
+func (l *listing) addFile(entry string, info fs.FileInfo) error {
+	const perEntry = 512 // so that empty files count too
+	if l.size += info.Size() + perEntry; l.size > MaxBytes {
+		return diag.Invalid("%s holds more than the limit of %d MB", l.root, MaxBytes>>20)
+	}
+	// Of a file's metadata only the executable bit is kept, so that a fresh checkout gives the same zip.
+	header := &zip.FileHeader{Name: entry, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
+	header.SetMode(0o644)
+	if info.Mode()&0o100 != 0 {
+		header.SetMode(0o755)
+	}
+	l.entries = append(l.entries, header)
+	return nil
+}
+
+func (l *listing) zip() ([]byte, error) {
+	var buffer bytes.Buffer
+	archive := zip.NewWriter(&buffer)
+	for _, header := range l.entries {
+		name := filepath.Join(l.root, header.Name)
+		data, err := os.ReadFile(l.path(name))
+		if err != nil {
+			return nil, unreadable(name, err)
+		}
+		w, err := archive.CreateHeader(header)
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		if err = errors.Join(err, l.ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	err := archive.Close()
+	return buffer.Bytes(), err
+}
