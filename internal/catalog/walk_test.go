@@ -67,7 +67,12 @@ func TestOverridesNameWhatExists(t *testing.T) {
 			case slices.Contains(flags, f.kind):
 			case slices.Contains(lists, f.kind):
 				properties = f.args
-			case f.kind == "replaces":
+			case f.kind == "prerequisite" || f.kind == "lasting" || f.kind == "fleeting":
+			case slices.Contains([]string{"script", "launches-from", "secret", "volatile"}, f.kind):
+				properties = f.args
+			case f.kind == "attaches":
+				properties = f.args[:3]
+			case f.kind == "replaces" || f.kind == "deprecated":
 				properties = f.args[:1]
 			case f.kind == "value":
 				properties = append(format{text: f.args[1]}.variables(), f.args[0])

@@ -44,8 +44,8 @@ type Note struct {
 // Fix is a way out of a finding.
 type Fix struct {
 	Message string `json:"message"`
-	// Replacement, if set, takes the place of the text at the finding's range.
-	Replacement string `json:"replacement,omitempty"`
+	// Edits, if there are any, make the whole fix. They do not overlap.
+	Edits []Edit `json:"edits,omitempty"`
 	// Snippet is template text or a command, ready to paste.
 	Snippet string `json:"snippet,omitempty"`
 }
@@ -58,6 +58,17 @@ func Errorf(code Code, at Range, format string, args ...any) Finding {
 // Warningf returns a finding of severity warning.
 func Warningf(code Code, at Range, format string, args ...any) Finding {
 	return Finding{Code: code, Severity: SeverityWarning, At: at, Message: fmt.Sprintf(format, args...)}
+}
+
+// Notef returns a finding of severity note.
+func Notef(code Code, at Range, format string, args ...any) Finding {
+	return Finding{Code: code, Severity: SeverityNote, At: at, Message: fmt.Sprintf(format, args...)}
+}
+
+// About names the resource concerned.
+func (f Finding) About(logicalID string) Finding {
+	f.Resource = logicalID
+	return f
 }
 
 // WithAWS adds CloudFormation's wording.
@@ -75,6 +86,21 @@ func (f Finding) WithNote(at Range, format string, args ...any) Finding {
 // WithFix adds advice.
 func (f Finding) WithFix(format string, args ...any) Finding {
 	f.Fix = &Fix{Message: fmt.Sprintf(format, args...)}
+	return f
+}
+
+// WithSnippet adds text to paste to the advice that f has.
+func (f Finding) WithSnippet(snippet string) Finding {
+	f.Fix = &Fix{f.Fix.Message, f.Fix.Edits, snippet}
+	return f
+}
+
+// WithEdits adds the edits that carry out the advice that f has. If one of them
+// has no place in the source, the rest would do half the job, so none is added.
+func (f Finding) WithEdits(edits ...Edit) Finding {
+	if !slices.ContainsFunc(edits, func(edit Edit) bool { return edit.At.IsZero() }) {
+		f.Fix = &Fix{f.Fix.Message, edits, f.Fix.Snippet}
+	}
 	return f
 }
 

@@ -199,7 +199,7 @@ func (e *expressions) sub(argument value.Value, at diag.Range) {
 			e.unknownResource(resource, at)
 		default:
 			if finding := e.unknownName(part.Text, at); finding.Fix == nil {
-				finding.Fix = &diag.Fix{Message: escape, Replacement: "${!" + part.Text + "}"}
+				finding.Fix = &diag.Fix{Message: escape, Edits: []diag.Edit{{At: at, Text: "${!" + part.Text + "}"}}}
 			}
 		}
 	}

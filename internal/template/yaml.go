@@ -189,7 +189,7 @@ func (d *yamlDecoder) scalar(node *yaml.Node, at diag.Range) value.Value {
 		number, _ := new(big.Int).SetString(text, 8)
 		if number.Sign() != 0 || len(text) > 2 {
 			finding := diag.Warningf(CodeOctal, at, "the unquoted %s is read as an octal number, and becomes %s", text, number)
-			finding.Fix = &diag.Fix{Message: `quote it: "` + text + `"`, Replacement: `"` + text + `"`}
+			finding.Fix = &diag.Fix{Message: `quote it: "` + text + `"`, Edits: []diag.Edit{{At: at, Text: `"` + text + `"`}}}
 			d.findings.Add(finding)
 		}
 		return value.Number(number.String())

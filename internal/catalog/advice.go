@@ -1,0 +1,150 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"formwork/internal/value"
+)
+
+// These facts change nothing that is deployed. Findings and rehearsals are built on them.
+
+// Script returns the path of the property that holds a machine's boot script in base64, or nil.
+func (t *Type) Script() value.Path {
+	if property := t.facts.word("script"); property != "" {
+		return strings.Split(property, ".")
+	}
+	return nil
+}
+
+// LaunchesFrom returns the properties that name what the type's machines are launched from.
+func (t *Type) LaunchesFrom() []string { return t.facts.words("launches-from") }
+
+// IsPrerequisite reports whether other resources may need one of this type although they never name it.
+func (t *Type) IsPrerequisite() bool { return t.facts.has("prerequisite") }
+
+// IsSecret reports whether an attribute is a credential.
+func (t *Type) IsSecret(attribute string) bool {
+	return slices.Contains(t.facts.words("secret"), attribute)
+}
+
+// Keeps reports whether an attribute is sure to outlast an update in place, as ids and ARNs do.
+func (t *Type) Keeps(attribute string) bool {
+	every := overrides()["*"]
+	return !t.open && !t.facts.has("attributes-under") && !slices.Contains(t.facts.words("volatile"), attribute) &&
+		slices.ContainsFunc(every.words("lasting"), func(word string) bool { return strings.HasSuffix(attribute, word) }) &&
+		!slices.ContainsFunc(every.words("fleeting"), func(word string) bool { return strings.Contains(attribute, word) })
+}
+
+// Deprecation says what to use in place of a property's value that AWS has deprecated.
+type Deprecation struct {
+	Property, Successor string
+	// Caveat says what else must change with it, if anything.
+	Caveat string
+}
+
+// Deprecations returns those that concern some properties.
+func (t *Type) Deprecations(properties value.Value) (found []Deprecation) {
+	for _, args := range t.facts.each("deprecated") {
+		old, caveat, _ := strings.Cut(strings.Join(args[2:], " "), " -- ")
+		if slices.Contains(strings.Fields(old), properties.Get(args[0]).Text()) {
+			found = append(found, Deprecation{args[0], args[1], caveat})
+		}
+	}
+	return found
+}
+
+// Attachment describes a type that attaches a thing to a holder. A thing has one holder at a time.
+type Attachment struct {
+	Type string
+	// Thing, Holder and Slot are properties; FreeSlot is a likely value of the last.
+	Thing, Holder, Slot, FreeSlot string
+}
+
+func attachmentOf(typeName string) (Attachment, bool) {
+	if args := factsOf(typeName).words("attaches"); args != nil {
+		return Attachment{typeName, args[0], args[1], args[2], args[3]}, true
+	}
+	return Attachment{}, false
+}
+
+// Attaches returns what the type attaches, if it is an attachment.
+func (t *Type) Attaches() (Attachment, bool) { return attachmentOf(t.Name) }
+
+// AttachmentBetween returns the type that attaches a resource of one type to one of another.
+func AttachmentBetween(thingType, holderType string) (Attachment, bool) {
+	for _, subject := range slices.Sorted(maps.Keys(overrides())) {
+		attachment, found := attachmentOf("AWS::" + subject)
+		if found && ReferentOf(attachment.Thing).Type == thingType && ReferentOf(attachment.Holder).Type == holderType {
+			return attachment, true
+		}
+	}
+	return Attachment{}, false
+}
+
+// ReferentOf returns the type whose ids a property of this name holds, or the zero Referent.
+func ReferentOf(property string) Referent {
+	name := strings.TrimSuffix(strings.ToLower(property), "s")
+	for _, referent := range referents() {
+		if slices.ContainsFunc(referent.Suffixes, func(suffix string) bool { return strings.HasSuffix(name, strings.ToLower(suffix)) }) {
+			return referent
+		}
+	}
+	return Referent{}
+}
+
+// ExampleID returns an id of a type such as AWS::EC2::Subnet, or "" if its ids have no known form.
+func ExampleID(typeName, seed string) string {
+	for _, referent := range referents() {
+		if referent.Type == typeName {
+			return Random(referent.Prefix+"${hex:17}", seed)
+		}
+	}
+	return ""
+}
+
+// Example returns a text that the schema accepts for the scalar at a path, or in the
+// list there. It is the first of the candidates that fits, or else one made from seed.
+func (t *Type) Example(path value.Path, seed string, candidates ...string) string {
+	s := t.root
+	for _, step := range path {
+		if s != nil && s.items != nil {
+			s = s.items
+		} else {
+			s = s.child(step)
+		}
+	}
+	if s != nil && s.items != nil {
+		s = s.items
+	}
+	switch {
+	case s == nil:
+		s = anyShape(text)
+	case len(s.enum) > 0:
+		return s.enum[0]
+	case s.kinds == boolean:
+		return "false"
+	case !s.allows(text):
+		return value.Int(int(min(max(s.size.min, 1), s.size.max))).Text()
+	}
+	return s.example(seed, candidates)
+}
+
+// Matching is [Type.Example] for a pattern that must match whole, and bounds of length.
+func Matching(pattern string, shortest, longest int, seed string, candidates ...string) string {
+	s := anyShape(text)
+	if pattern != "" {
+		s = compiler{}.compile(value.Map(value.Pair("pattern", value.String("^(?:"+pattern+")$"))))
+	}
+	s.length = bounds{float64(shortest), float64(longest)}
+	return s.example(seed, candidates)
+}
+
+func (s *shape) example(seed string, candidates []string) string {
+	if i := slices.IndexFunc(candidates, s.accepts); i >= 0 {
+		return candidates[i]
+	}
+	made, _ := newDice(seed).matching(s)
+	return made
+}
