@@ -4,8 +4,10 @@ go 1.26.5
 
 require (
 	github.com/agext/levenshtein v1.2.3
+	github.com/cbroglie/mustache v1.4.2
 	github.com/dlclark/regexp2/v2 v2.18.0
 	github.com/google/uuid v1.6.0
+	github.com/spf13/pflag v1.0.10
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/text v0.45.0
 	modernc.org/sqlite v1.64.0

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -37,6 +38,31 @@ func (e *Engine) Signal(ref Ref, logicalID string, signal stack.Signal) error {
 	resource.Step.Signals = withSignal(resource.Step.Signals, signal)
 	e.saveResource(s, logicalID)
 	e.recheckWaits(s.TreeID())
+	return nil
+}
+
+// SignalAhead keeps a signal for a resource that the running operation has yet to
+// start. It is for a machine whose launch is held until its script ends: on AWS, a
+// wait condition that depends on the machine would be waiting by then.
+func (e *Engine) SignalAhead(ref Ref, logicalID string, signal stack.Signal) error {
+	e.mu.Lock()
+	defer e.unlock()
+	s, err := e.open(ref)
+	if err != nil {
+		return err
+	}
+	var p *pass
+	if r := e.runs[s.TreeID()]; r != nil {
+		p = r.passes[s.ID]
+	}
+	if p == nil || p.revision == nil || p.revision.Resource(logicalID) == nil || p.begun[logicalID] {
+		return diag.Invalid("Resource %s is not about to be started", logicalID)
+	}
+	ahead := map[string][]stack.Signal{}
+	maps.Copy(ahead, s.Operation.Ahead)
+	ahead[logicalID] = withSignal(ahead[logicalID], signal)
+	s.Operation.Ahead = ahead
+	e.saveStack(s)
 	return nil
 }
 
@@ -97,6 +123,9 @@ func (t *task) awaitsCreationSignals() bool {
 	signals.Needed = (signals.Count*percent + 50) / 100
 	if timeout, valid := provider.ParseDuration(policy.Get("ResourceSignal", "Timeout").Text()); valid {
 		signals.Timeout = timeout
+	}
+	for _, signal := range t.stack.Operation.Ahead[t.resource.LogicalID] {
+		step.Signals = withSignal(step.Signals, signal)
 	}
 	step.Signalled = true
 	t.await(signals)

@@ -109,6 +109,9 @@ func (r Resource) Attribute(name string) value.Value {
 	if name == "" {
 		return value.String(r.PhysicalID)
 	}
+	if r.Attributes.IsUnknown() {
+		return r.Attributes
+	}
 	return r.Attributes.Get(name)
 }
 

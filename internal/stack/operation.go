@@ -70,6 +70,8 @@ type Operation struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Unattended says that no server runs, so nobody can send a signal.
 	Unattended bool `json:"unattended,omitempty"`
+	// Ahead holds signals that came before their resources were started, by logical id.
+	Ahead map[string][]Signal `json:"ahead,omitempty"`
 
 	// PolicyDuring overrides the stack policy; PolicyAfter replaces it on success.
 	PolicyDuring string `json:"policyDuring,omitempty"`
