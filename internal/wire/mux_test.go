@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -299,7 +300,7 @@ func TestStructs(t *testing.T) {
 // FuzzRequests holds that no request causes a failure, and that every XML answer is well-formed.
 func FuzzRequests(f *testing.F) {
 	add := func(r request) {
-		header := append(r.headers[:len(r.headers):len(r.headers)], "Accept", "")
+		header := slices.Concat(r.headers, []string{"Accept", ""})
 		f.Add(r.signed, r.method, r.target, r.body[:min(len(r.body), 1000)], header[0], header[1])
 	}
 	for _, test := range decodings {

@@ -1,0 +1,58 @@
+package door
+
+import (
+	"formwork/internal/cloud"
+	"formwork/internal/value"
+)
+
+// Locator finds a resource by what a template calls it. It returns the transaction
+// as seen from the resource's scope, and the row's id there.
+type Locator func(tx *cloud.Tx, name string) (*cloud.Tx, string)
+
+// Policy returns the resource policy of a queue, topic or secret.
+func Policy(row cloud.Row) value.Value { return row.Notes.Get("Policy") }
+
+// WithPolicy returns a row with its resource policy set, or with an absent one removed.
+func WithPolicy(row cloud.Row, policy value.Value) cloud.Row {
+	row.Notes = row.Notes.With("Policy", policy)
+	return row
+}
+
+// PolicyRules are those of a type that only sets the policy of other resources, such
+// as AWS::SQS::QueuePolicy. A resource has one policy, so the last one set wins, and
+// deleting any of them removes it.
+func PolicyRules(targetType, targetsKey, documentKey string, locate Locator) cloud.Rules {
+	clean := func(tx *cloud.Tx, c *cloud.Change) error {
+		for _, name := range OneOrMore(c.Old.Model.Get(targetsKey)) {
+			there, id := locate(tx, name.Text())
+			if target := there.Get(targetType, id); target.Exists() {
+				there.Put(WithPolicy(target, value.Value{}))
+			}
+		}
+		return nil
+	}
+	set := func(tx *cloud.Tx, c *cloud.Change) error {
+		if err := clean(tx, c); err != nil {
+			return err
+		}
+		for _, name := range OneOrMore(c.Model.Get(targetsKey)) {
+			there, id := locate(tx, name.Text())
+			target, err := there.Need(targetType, id)
+			if err != nil {
+				return err
+			}
+			there.Put(WithPolicy(target, Document(c.Model.Get(documentKey))))
+		}
+		return nil
+	}
+	view := func(tx *cloud.Tx, row cloud.Row) value.Value {
+		for _, name := range OneOrMore(row.Model.Get(targetsKey)) {
+			there, id := locate(tx, name.Text())
+			if live := Policy(there.Get(targetType, id)); !value.Equal(live, Document(row.Model.Get(documentKey))) {
+				return row.Model.With(documentKey, live)
+			}
+		}
+		return row.Model
+	}
+	return cloud.Rules{Create: set, Update: set, Delete: clean, View: view}
+}

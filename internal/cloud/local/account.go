@@ -1,0 +1,79 @@
+package local
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"formwork/internal/cloud"
+	"formwork/internal/cloud/iam"
+	"formwork/internal/cloud/s3"
+	"formwork/internal/diag"
+	"formwork/internal/provider"
+)
+
+// translate turns a service's refusal into what [provider.Account] promises.
+func translate(err error) error {
+	switch refusal := cloud.AsRefusal(err); {
+	case refusal == nil:
+		return err
+	case refusal.HandlerCode() == provider.NotFound:
+		return provider.ErrNotFound
+	default:
+		return diag.Invalid("%s", refusal.Message)
+	}
+}
+
+// Parameter reads an SSM parameter.
+func (c *Cloud) Parameter(_ context.Context, scope provider.Scope, name string) (provider.Parameter, error) {
+	p, err := c.SSM.Get(scope, name)
+	return provider.Parameter{Type: p.Type, Value: p.Value}, translate(err)
+}
+
+// PutParameter makes an SSM parameter, or its next version.
+func (c *Cloud) PutParameter(_ context.Context, scope provider.Scope, name string, p provider.Parameter) error {
+	return translate(c.SSM.Put(scope, name, p.Type, p.Value))
+}
+
+// Secret reads a secret's text.
+func (c *Cloud) Secret(_ context.Context, scope provider.Scope, id, stage, version string) (string, error) {
+	text, err := c.Secrets.Text(scope, id, stage, version)
+	return text, translate(err)
+}
+
+// Object reads at most limit bytes of the object that a URL names.
+func (c *Cloud) Object(_ context.Context, scope provider.Scope, url string, limit int) ([]byte, error) {
+	at, ok := s3.ParseURL(url)
+	if !ok {
+		return nil, diag.Invalid("TemplateURL must be a supported URL.")
+	}
+	data, err := c.S3.Read(scope, at, limit)
+	return data, translate(err)
+}
+
+// AssetsBucket returns the name of the bucket that holds a scope's packaged code and templates.
+func AssetsBucket(scope provider.Scope) string {
+	return "formwork-assets-" + scope.Account + "-" + scope.Region
+}
+
+// PutAsset stores data in the assets bucket, under its digest and then name, so equal
+// data has an equal key. The caller must sync the store before it shows the result.
+func (c *Cloud) PutAsset(_ context.Context, scope provider.Scope, name string, data []byte) (s3.Location, error) {
+	at := s3.Location{Bucket: AssetsBucket(scope), Key: fmt.Sprintf("%x/%s", sha256.Sum256(data), name)}
+	return at, translate(c.S3.Ensure(scope, at, data))
+}
+
+// Assume refuses a role that CloudFormation could not assume.
+func (c *Cloud) Assume(_ context.Context, scope provider.Scope, roleARN string) error {
+	return c.Do(scope, func(tx *cloud.Tx) error {
+		if !iam.Trusts(tx, roleARN, "cloudformation.amazonaws.com") {
+			return diag.Invalid("Role %s is invalid or cannot be assumed", roleARN)
+		}
+		return nil
+	})
+}
+
+// Notify publishes a stack event to an SNS topic.
+func (c *Cloud) Notify(_ context.Context, scope provider.Scope, topicARN, subject, message string) error {
+	return translate(c.SNS.Notify(scope, topicARN, subject, message))
+}

@@ -1,0 +1,76 @@
+// Package local assembles the local cloud: the table, and every service on it.
+package local
+
+import (
+	"errors"
+
+	"formwork/internal/catalog"
+	"formwork/internal/cloud"
+	"formwork/internal/cloud/blob"
+	"formwork/internal/cloud/s3"
+	"formwork/internal/cloud/secrets"
+	"formwork/internal/cloud/sns"
+	"formwork/internal/cloud/sqs"
+	"formwork/internal/cloud/ssm"
+	"formwork/internal/cloud/sts"
+	"formwork/internal/cloud/trail"
+	"formwork/internal/provider"
+	"formwork/internal/store"
+	"formwork/internal/value"
+	"formwork/internal/wire"
+)
+
+// Config says where a cloud keeps its state.
+type Config struct {
+	Store   *store.Store
+	Catalog *catalog.Catalog
+	// Dir is the folder for objects' data. It is made when first needed.
+	Dir string
+}
+
+// Cloud is the local cloud. It is a [provider.Provider] and a [provider.Account].
+type Cloud struct {
+	*cloud.Cloud
+
+	S3      *s3.Service
+	Secrets *secrets.Service
+	SNS     *sns.Service
+	SQS     *sqs.Service
+	SSM     *ssm.Service
+	STS     *sts.Service
+	Trail   *trail.Trail
+
+	services []*wire.Service
+}
+
+var (
+	_ provider.Provider = (*Cloud)(nil)
+	_ provider.Account  = (*Cloud)(nil)
+)
+
+// New returns the cloud in a store. It reads nothing until it is used.
+func New(config Config) (*Cloud, error) {
+	if config.Dir == "" {
+		return nil, errors.New("the local cloud needs a folder for its objects")
+	}
+	base, files := cloud.New(config.Catalog, config.Store), blob.New(config.Dir, config.Store)
+	c := &Cloud{
+		Cloud: base, S3: s3.New(base, files), Secrets: secrets.New(base), SQS: sqs.New(base), SSM: ssm.New(base),
+		STS: sts.New(config.Store),
+	}
+	c.SNS, c.Trail = sns.New(base, c.SQS), trail.New(config.Store, c.STS)
+	c.services = []*wire.Service{c.S3.API(), c.Secrets.API(), c.SNS.API(), c.SQS.API(), c.SSM.API(), c.STS.API(), c.Trail.API()}
+	return c, nil
+}
+
+// Services returns the APIs of all services. They are the same on every call, so a
+// caller may add operations to one before the first request.
+func (c *Cloud) Services() []*wire.Service { return c.services[:len(c.services):len(c.services)] }
+
+// AccountOf fills [wire.Options.Account].
+func (c *Cloud) AccountOf(accessKey string) string { return sts.Account(accessKey) }
+
+// Observe fills [wire.Options.Observe].
+func (c *Cloud) Observe(call *wire.Call, input, output value.Value, refusal *wire.Error) {
+	c.Trail.Observe(call, input, output, refusal)
+}
