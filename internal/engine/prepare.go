@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -191,18 +192,20 @@ func (e *Engine) ReadTemplate(ctx context.Context, scope provider.Scope, source 
 }
 
 // fileNameOf returns the last part of an object's key. Packaged templates keep their file's name there.
-func fileNameOf(url string) string {
-	path, _, _ := strings.Cut(url, "?")
-	return cmp.Or(path[strings.LastIndex(path, "/")+1:], "template")
+func fileNameOf(address string) string {
+	path, _, _ := strings.Cut(address, "?")
+	last := path[strings.LastIndex(path, "/")+1:]
+	unescaped, _ := url.PathUnescape(last)
+	return cmp.Or(unescaped, last, "template")
 }
 
 // ReadURL reads a template or a stack policy from S3, up to one byte past a template's quota.
-func (e *Engine) ReadURL(ctx context.Context, scope provider.Scope, url string) ([]byte, error) {
-	if location, isURI := strings.CutPrefix(url, "s3://"); isURI {
+func (e *Engine) ReadURL(ctx context.Context, scope provider.Scope, address string) ([]byte, error) {
+	if location, isURI := strings.CutPrefix(address, "s3://"); isURI {
 		bucket, _, _ := strings.Cut(location, "/")
 		return nil, diag.Invalid("S3 error: Domain name specified in %s is not a valid S3 domain", bucket)
 	}
-	data, err := e.config.Account.Object(ctx, scope, url, template.MaxBytes+1)
+	data, err := e.config.Account.Object(ctx, scope, address, template.MaxBytes+1)
 	if errors.Is(err, provider.ErrNotFound) {
 		return nil, diag.Invalid("S3 error: The specified key does not exist. For more information check http://docs.aws.amazon.com/AmazonS3/latest/API/ErrorResponses.html")
 	}

@@ -49,9 +49,23 @@ type Proposal struct {
 	actual   map[string]value.Value
 }
 
-// Preview works out what a change set would do, and stores nothing.
+// Inspect returns a request's processed template as for a new stack, and its target.
+// Beside a refusal it returns whichever of them it got as far as.
+func (e *Engine) Inspect(ctx context.Context, request Request) (value.Value, *plan.Target, error) {
+	revision, err := e.preparation(ctx, newDraft(request.Stack), request, true).prepare()
+	if revision.Target == nil {
+		return value.Value{}, nil, err
+	}
+	return revision.Template.Document, revision.Target, err
+}
+
+// Preview works out what a change set would do, and stores nothing. A stack whose
+// creation was rolled back can only be made anew, so it is planned as a new one.
 func (e *Engine) Preview(ctx context.Context, request ChangeSetRequest) (*Proposal, error) {
 	d, err := e.draft(request.Stack)
+	if d.stack.Status == stack.RollbackComplete {
+		d = newDraft(Ref{d.stack.Scope, d.stack.Name})
+	}
 	if err == nil {
 		err = checkChangeSetType(d, &request)
 	}

@@ -260,7 +260,7 @@ func (t *task) newRequest() (*provider.Request, diag.Findings) {
 		Action: provider.Create, Scope: s.Scope, Type: t.resource.Type, Token: step.Token,
 		StackID: s.ID, StackName: s.Name, LogicalID: t.resource.LogicalID, Name: step.Name,
 		Properties: step.Properties.Or(definition.Properties), Tags: tagged(s.Settings.Tags),
-		Metadata: definition.Metadata, UpdatePolicy: definition.UpdatePolicy, Snapshot: step.Snapshot,
+		Metadata: definition.Metadata, CreationPolicy: definition.CreationPolicy, UpdatePolicy: definition.UpdatePolicy, Snapshot: step.Snapshot,
 	}
 	switch step.Kind {
 	case stack.StepUpdate:

@@ -88,8 +88,8 @@ type Request struct {
 	// Tags are the stack's, with the three aws:cloudformation: ones. A resource's own
 	// tags win over them. PreviousTags are those of the last create or update.
 	Tags, PreviousTags []Tag
-	// Metadata and UpdatePolicy are the resource's attributes, evaluated.
-	Metadata, UpdatePolicy value.Value
+	// These are the resource's attributes, evaluated.
+	Metadata, CreationPolicy, UpdatePolicy value.Value
 	// Snapshot asks a delete to take a final snapshot.
 	Snapshot bool
 }

@@ -1,0 +1,146 @@
+package store_test
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"formwork/internal/store"
+	"formwork/internal/store/sqlite"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// eachBackend runs one contract on every backend. Opening again gives what was committed.
+func eachBackend(t *testing.T, test func(t *testing.T, open func() store.Backend)) {
+	t.Run("memory", func(t *testing.T) {
+		backend := &store.Memory{}
+		test(t, func() store.Backend { return backend })
+	})
+	t.Run("sqlite", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "a state? #1 100%.db")
+		test(t, func() store.Backend {
+			backend, err := sqlite.Open(path)
+			must(t, err)
+			t.Cleanup(func() { _ = backend.Close() })
+			return backend
+		})
+	})
+}
+
+func put(id, text string) store.Write { return store.Put(store.Key{Bucket: "b", ID: id}, text) }
+
+func listed(t *testing.T, s *store.Store) string {
+	t.Helper()
+	records, err := store.List[string](s, "b")
+	must(t, err)
+	return strings.Join(records, " ")
+}
+
+func TestReadsSeeTheQueueAndACrashDoesNot(t *testing.T) {
+	eachBackend(t, func(t *testing.T, open func() store.Backend) {
+		s := store.New(open())
+		s.Append(put("2", "two"), put("1", "one"), store.Put(store.Key{Bucket: "other", ID: "1"}, "elsewhere"))
+		must(t, s.Sync())
+		s.Append(put("3", "three"), store.Delete(store.Key{Bucket: "b", ID: "1"}), put("2", "TWO"))
+		_, found, err := store.Get[string](s, store.Key{Bucket: "b", ID: "1"})
+		if got := listed(t, s); got != "TWO three" || found || err != nil {
+			t.Errorf("the store lists %q; the deleted record is found: %v, %v", got, found, err)
+		}
+		if got := listed(t, store.New(open())); got != "one two" {
+			t.Errorf("after a crash it lists %q", got)
+		}
+		must(t, s.Close())
+		if got := listed(t, store.New(open())); got != "TWO three" {
+			t.Errorf("after Close it lists %q", got)
+		}
+	})
+}
+
+func TestEverySyncedWriteIsCommitted(t *testing.T) {
+	eachBackend(t, func(t *testing.T, open func() store.Backend) {
+		backend := open()
+		s := store.New(backend)
+		var writers sync.WaitGroup
+		for writer := range 8 {
+			writers.Go(func() {
+				for i := range 10 {
+					write := put(fmt.Sprint(writer, "-", i), "x")
+					s.Append(write)
+					err := s.Sync()
+					if record, readErr := backend.Get(write.Key); record == nil || err != nil || readErr != nil {
+						t.Errorf("%v was acknowledged but is not committed: %v, %v", write.Key, err, readErr)
+					}
+				}
+			})
+		}
+		writers.Wait()
+	})
+}
+
+func TestAFailedCommitStoresNothingAndStaysFailed(t *testing.T) {
+	eachBackend(t, func(t *testing.T, open func() store.Backend) {
+		s, full := store.New(failingOnce{open(), new(errors.New("disk full"))}), "disk full"
+		s.Append(put("1", "lost"))
+		first := s.Sync()
+		s.Append(put("2", "built on what was lost"))
+		if second := s.Sync(); !strings.Contains(fmt.Sprint(first), full) || !strings.Contains(fmt.Sprint(second), full) {
+			t.Errorf("Sync returned %v, then %v", first, second)
+		}
+		if got := listed(t, store.New(open())); got != "" {
+			t.Errorf("the backend holds %q", got)
+		}
+	})
+}
+
+type failingOnce struct {
+	store.Backend
+	err *error
+}
+
+func (f failingOnce) Commit(writes []store.Write) (err error) {
+	if err, *f.err = *f.err, nil; err != nil {
+		return err
+	}
+	return f.Backend.Commit(writes)
+}
+
+func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
+	execute := func(statement string) func(string) error {
+		return func(path string) error {
+			db, err := sql.Open("sqlite", path)
+			if err == nil {
+				_, err = db.Exec(statement)
+			}
+			return errors.Join(err, db.Close())
+		}
+	}
+	for want, spoil := range map[string]func(path string) error{
+		"damaged":              func(path string) error { return os.WriteFile(path, []byte(strings.Repeat("not SQLite", 100)), 0o600) },
+		"is damaged":           func(path string) error { return os.Truncate(path, 1000) },
+		"use a newer formwork": execute("PRAGMA user_version = 99"),
+		"another program":      execute("PRAGMA application_id = 7"),
+	} {
+		path := filepath.Join(t.TempDir(), "state.db")
+		backend, err := sqlite.Open(path)
+		must(t, err)
+		must(t, errors.Join(backend.Close(), spoil(path)))
+		before, _ := os.ReadFile(path)
+		_, err = sqlite.Open(path)
+		after, _ := os.ReadFile(path)
+		if message := fmt.Sprint(err); !strings.Contains(message, want) || !strings.Contains(message, path) || !slices.Equal(before, after) {
+			t.Errorf("Open returned %v, want %q and the file as it was", err, want)
+		}
+	}
+}
