@@ -64,6 +64,9 @@ func changesOf(c stack.ChangeSet, withValues bool) []change {
 		} else if planned.Replacement == plan.Replaced {
 			shown.PolicyAction = "ReplaceAnd" + string(planned.Policy)
 		}
+		if declared, found := c.Removed[planned.LogicalID]; found {
+			planned.Before = declared
+		}
 		if withValues {
 			shown.BeforeContext, shown.AfterContext = contextOf(planned.Before), contextOf(planned.After)
 		}

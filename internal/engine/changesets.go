@@ -8,11 +8,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/uuid"
 
 	"formwork/internal/diag"
 	"formwork/internal/eval"
+	"formwork/internal/plan"
 	"formwork/internal/stack"
 	"formwork/internal/store"
 )
@@ -69,7 +71,7 @@ func (e *Engine) draftChangeSets(ctx context.Context, d draft, request ChangeSet
 	if err != nil {
 		return nil, nil, err
 	}
-	all := describe(root, proposal)
+	all := e.describe(root, proposal)
 	switch root := &all[0]; {
 	case root.Failure != "":
 	case proposal.NoUpdate && len(root.Revision.Transforms) > 0 && !request.Template.UsePrevious:
@@ -88,9 +90,10 @@ func newChangeSet(s stack.Stack, name string) stack.ChangeSet {
 }
 
 // describe fills a change set from a proposal, and returns it followed by its descendants.
-func describe(c stack.ChangeSet, proposal *Proposal) []stack.ChangeSet {
+func (e *Engine) describe(c stack.ChangeSet, proposal *Proposal) []stack.ChangeSet {
 	c.Revision, c.Plan, c.Findings, c.Validations = proposal.Revision, *proposal.Plan, proposal.Findings, proposal.Validations
 	c.Imports, c.Drifts, c.Actual, c.Failure = proposal.imports, proposal.drifts, proposal.actual, validationFailure(proposal.Validations)
+	c.Removed = e.removed(proposal)
 	for _, missing := range proposal.Target.Missing {
 		if missing.Kind == eval.LookupExport && missing.Resource != "" {
 			c.Incomplete = fmt.Sprintf("[WARN] --include-property-values option can return incomplete ChangeSet data because: "+
@@ -102,7 +105,7 @@ func describe(c stack.ChangeSet, proposal *Proposal) []stack.ChangeSet {
 		nested := proposal.Nested[logicalID]
 		child := newChangeSet(nested.Stack, c.Name)
 		child.ParentID, child.RootID, child.IncludeNested = c.ID, cmp.Or(c.RootID, c.ID), true
-		descendants := describe(child, nested)
+		descendants := e.describe(child, nested)
 		all = append(all, descendants...)
 		if all[0].Nested == nil {
 			all[0].Nested = map[string]string{}
@@ -117,6 +120,22 @@ func describe(c stack.ChangeSet, proposal *Proposal) []stack.ChangeSet {
 		all[0].Descendants = append(all[0].Descendants, descendant.ID)
 	}
 	return all
+}
+
+// removed returns the resources that a proposal removes, as the previous template had them.
+func (e *Engine) removed(proposal *Proposal) map[string]eval.Definition {
+	removed := map[string]eval.Definition{}
+	previous := sync.OnceValues(func() (*compiled, error) { return e.compile(proposal.Stack, proposal.Previous) })
+	for _, change := range proposal.Plan.Changes {
+		if change.Action != plan.Remove || len(change.Before.DependsOn) == 0 {
+			continue
+		}
+		// Without the old template, a change set shows what was applied instead.
+		if old, err := previous(); err == nil && old.Resource(change.LogicalID) != nil {
+			removed[change.LogicalID] = old.Resource(change.LogicalID).Definition
+		}
+	}
+	return removed
 }
 
 func validationFailure(validations []stack.Validation) string {

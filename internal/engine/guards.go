@@ -77,7 +77,7 @@ func checkTypeChanges(baseline plan.Baseline, target *plan.Target) error {
 
 // checkPolicy applies the stack policy that is in force to one action.
 func (p *pass) checkPolicy(action, logicalID, typeName string, at diag.Range) diag.Findings {
-	body := cmp.Or(p.stack.Operation.PolicyDuring, p.stack.Policy)
+	body := cmp.Or(p.stack.Operation.PolicyDuring, p.stack.Operation.PolicyAfter, p.stack.Policy)
 	if body == "" {
 		return nil
 	}

@@ -141,7 +141,9 @@ func (p preparation) prepare() (*compiled, error) {
 
 func (p preparation) settings() stack.Settings {
 	settings := p.previous.Settings
-	settings.Capabilities = p.request.Capabilities
+	if len(p.request.Capabilities) > 0 {
+		settings.Capabilities = p.request.Capabilities
+	}
 	if p.request.Tags != nil {
 		settings.Tags = p.request.Tags
 	}
@@ -238,7 +240,7 @@ func (p preparation) transform(c *compiled, document value.Value, transforms []s
 		Include: func(location string) (*diag.File, error) {
 			data, err := p.config.Account.Object(p.ctx, scope, location, template.MaxBytes)
 			if errors.Is(err, provider.ErrNotFound) {
-				return nil, p.missingInclude(location)
+				return nil, missingInclude(location, err)
 			}
 			return template.NewFile(fileNameOf(location), data), err
 		},
@@ -255,8 +257,11 @@ func (p preparation) transform(c *compiled, document value.Value, transforms []s
 	return document, cmp.Or(c.findings.Err(), err)
 }
 
-func (p preparation) missingInclude(location string) error {
+func missingInclude(location string, err error) error {
 	bucket, object, _ := strings.Cut(strings.TrimPrefix(location, "s3://"), "/")
+	if errors.Is(err, provider.ErrNoBucket) {
+		return diag.Invalid("S3 bucket [%s] does not exist.", bucket)
+	}
 	return diag.Invalid("S3 object [%s] does not exist in bucket [%s].", object, bucket)
 }
 

@@ -27,7 +27,7 @@ func validateProperties(target *plan.Target) []stack.Validation {
 			case catalog.Advisory:
 				finding.Severity, finding.AWS = diag.SeverityWarning, ""
 			case catalog.MissingProperty:
-				if len(problem.Path) <= 1 {
+				if problem.Path = problem.Path[:len(problem.Path)-1]; len(problem.Path) == 0 {
 					finding.At = resource.At
 				}
 			case catalog.UnknownProperty:

@@ -9,6 +9,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -197,6 +198,9 @@ const (
 
 // ErrNotFound is the answer to a read or a lookup of something that does not exist.
 var ErrNotFound = errors.New("not found")
+
+// ErrNoBucket is an [ErrNotFound] for an object whose whole bucket is missing.
+var ErrNoBucket = fmt.Errorf("bucket %w", ErrNotFound)
 
 // Provider makes, changes and removes resources.
 type Provider interface {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"formwork/internal/diag"
+	"formwork/internal/eval"
 	"formwork/internal/plan"
 	"formwork/internal/value"
 )
@@ -74,8 +75,11 @@ type ChangeSet struct {
 
 	Revision Revision  `json:"revision"`
 	Plan     plan.Plan `json:"plan"`
-	RoleARN  string    `json:"roleArn,omitempty"`
-	Options  Options   `json:"options,omitzero"`
+	// Removed holds the resources that the plan removes, as their template had them:
+	// unknown where they read another resource. That is how AWS shows them.
+	Removed map[string]eval.Definition `json:"removed,omitempty"`
+	RoleARN string                     `json:"roleArn,omitempty"`
+	Options Options                    `json:"options,omitzero"`
 	// Imports maps logical ids to the identifiers of resources to adopt.
 	Imports map[string]string `json:"imports,omitempty"`
 	// RevertsDrift says that the plan starts from the live resources. Drifts and Actual

@@ -73,7 +73,7 @@ type Operation struct {
 	// Ahead holds signals that came before their resources were started, by logical id.
 	Ahead map[string][]Signal `json:"ahead,omitempty"`
 
-	// PolicyDuring overrides the stack policy; PolicyAfter replaces it on success.
+	// Either overrides the stack policy for this update. PolicyAfter also replaces it, on success.
 	PolicyDuring string `json:"policyDuring,omitempty"`
 	PolicyAfter  string `json:"policyAfter,omitempty"`
 	// Imports maps logical ids to the identifiers of resources to adopt.

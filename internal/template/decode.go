@@ -53,9 +53,10 @@ func Decode(file *diag.File, dialect Dialect) (value.Value, diag.Findings) {
 		findings.Add(duplicateKey(first, second))
 	})
 	if malformed, ok := errors.AsType[*value.SyntaxError](err); ok {
+		// AWS names the column after the character at fault.
 		return value.Value{}, diag.Findings{
 			diag.Errorf(CodeSyntax, malformed.At, "this is not valid JSON: %s", malformed.Problem).
-				WithAWS("Template format error: JSON not well-formed. (line %d, column %d)", malformed.At.Line, malformed.At.Column),
+				WithAWS("Template format error: JSON not well-formed. (line %d, column %d)", malformed.At.Line, malformed.At.Column+1),
 		}
 	}
 	return document, findings

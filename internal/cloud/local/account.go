@@ -17,6 +17,8 @@ func translate(err error) error {
 	switch refusal := cloud.AsRefusal(err); {
 	case refusal == nil:
 		return err
+	case refusal.Code == "NoSuchBucket":
+		return provider.ErrNoBucket
 	case refusal.HandlerCode() == provider.NotFound:
 		return provider.ErrNotFound
 	default:

@@ -44,7 +44,15 @@ func Expand(document value.Value, stack eval.Stack, parameters []eval.Parameter,
 			document = document.With(section, x.expand(document.Get(section), nil))
 		}
 	}
-	return document, x.findings
+	return document.With("Resources", document.Get("Resources").MapChildren(unwrapDependsOn)), x.findings
+}
+
+// unwrapDependsOn writes a list of one dependency as its name, as AWS's processed template does.
+func unwrapDependsOn(resource value.Value) value.Value {
+	if names := resource.Get("DependsOn").Items(); len(names) == 1 {
+		return resource.With("DependsOn", names[0])
+	}
+	return resource
 }
 
 func (x *expander) exhausted() bool { return x.values > maxValues || x.bytes > maxBytes }
