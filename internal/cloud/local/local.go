@@ -7,6 +7,7 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/blob"
+	"formwork/internal/cloud/lambda"
 	"formwork/internal/cloud/s3"
 	"formwork/internal/cloud/secrets"
 	"formwork/internal/cloud/sns"
@@ -32,6 +33,7 @@ type Config struct {
 type Cloud struct {
 	*cloud.Cloud
 
+	Lambda  *lambda.Service
 	S3      *s3.Service
 	Secrets *secrets.Service
 	SNS     *sns.Service
@@ -58,8 +60,10 @@ func New(config Config) (*Cloud, error) {
 		Cloud: base, S3: s3.New(base, files), Secrets: secrets.New(base), SQS: sqs.New(base), SSM: ssm.New(base),
 		STS: sts.New(config.Store),
 	}
-	c.SNS, c.Trail = sns.New(base, c.SQS), trail.New(config.Store, c.STS)
-	c.services = []*wire.Service{c.S3.API(), c.Secrets.API(), c.SNS.API(), c.SQS.API(), c.SSM.API(), c.STS.API(), c.Trail.API()}
+	c.Lambda, c.SNS, c.Trail = lambda.New(base, c.S3, files), sns.New(base, c.SQS), trail.New(config.Store, c.STS)
+	c.services = []*wire.Service{
+		c.Lambda.API(), c.S3.API(), c.Secrets.API(), c.SNS.API(), c.SQS.API(), c.SSM.API(), c.STS.API(), c.Trail.API(),
+	}
 	return c, nil
 }
 
