@@ -148,3 +148,6 @@ func (s *shape) example(seed string, candidates []string) string {
 	made, _ := newDice(seed).matching(s)
 	return made
 }
+
+// IsBuiltIn reports whether a type is CloudFormation's own work, with no service behind it.
+func (t *Type) IsBuiltIn() bool { return t.facts.has("builtin") }

@@ -1,0 +1,109 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"formwork/internal/diag"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// Each function here returns an edit without a place if the source does not allow
+// it, as when a transform made the text. [diag.Finding.WithEdits] then drops the fix's edits.
+
+// replaceIn replaces some text inside a range.
+func replaceIn(at diag.Range, old, replacement string) diag.Edit {
+	if _, written, _ := at.Cut(); !strings.Contains(written, old) {
+		return diag.Edit{}
+	}
+	return diag.Edit{At: template.Locate(at, old), Text: replacement}
+}
+
+func isJSON(at diag.Range) bool { return !at.IsZero() && template.IsJSON(at.File.Text) }
+
+// spell writes a value on one line, in the language of the file that a range is in.
+func spell(v value.Value, at diag.Range) string {
+	var parts []string
+	switch function, argument := template.Call(v); {
+	case isJSON(at):
+		return v.JSON()
+	case function == "Ref":
+		return "!Ref " + argument.Text()
+	case v.IsList():
+		for _, item := range v.Items() {
+			parts = append(parts, spell(item, at))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case v.IsMap():
+		for _, entry := range v.Entries() {
+			parts = append(parts, spellEntry(entry.Key, entry.Value, at))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return v.Text()
+}
+
+func spellEntry(key string, v value.Value, at diag.Range) string {
+	if isJSON(at) {
+		key = value.String(key).JSON()
+	}
+	return key + ": " + spell(v, at)
+}
+
+// insertBefore adds an entry to a map, in front of one that it has.
+func insertBefore(next value.Entry, key string, v value.Value, holder value.Value) diag.Edit {
+	at := next.KeyAt
+	indentation, written, _ := at.Cut()
+	if strings.Trim(written, `"'`) != next.Key {
+		return diag.Edit{}
+	}
+	_, opening, _ := holder.Range().Cut()
+	separator := "\n" + indentation
+	switch isFlow, startsLine := strings.HasPrefix(opening, "{"), strings.TrimSpace(indentation) == ""; {
+	case isFlow && startsLine:
+		separator = "," + separator
+	case isFlow:
+		separator = ", "
+	case !startsLine:
+		return diag.Edit{}
+	}
+	at.Width = 0
+	return diag.Edit{At: at, Text: spellEntry(key, v, at) + separator}
+}
+
+// isWritten reports whether a resource stands in the source as itself, not as a loop's or a transform's product.
+func isWritten(resource *template.Resource) bool {
+	_, name, _ := resource.At.Cut()
+	_, typeName, _ := resource.Body.Get("Type").Range().Cut()
+	return strings.Trim(name, `"'`) == resource.LogicalID && strings.Contains(typeName, resource.Type)
+}
+
+// withAttribute completes a fix that gives a resource an attribute.
+func withAttribute(finding diag.Finding, resource *template.Resource, key string, v value.Value) diag.Finding {
+	finding = finding.WithSnippet(spellEntry(key, v, resource.At))
+	old := resource.Body.Get(key)
+	switch {
+	case !isWritten(resource):
+		return finding
+	case old.IsAbsent():
+		return finding.WithEdits(insertBefore(resource.Body.Entry("Type"), key, v, resource.Body))
+	case old.IsScalar():
+		return finding.WithEdits(diag.Edit{At: old.Range(), Text: spell(v, resource.At)})
+	}
+	return finding
+}
+
+// WithDependsOn gives a finding the fix of making a resource wait for another.
+func WithDependsOn(finding diag.Finding, resource *template.Resource, other string) diag.Finding {
+	names := value.String(other)
+	if old := resource.DependsOn(); len(old) > 0 {
+		names = value.List(append(slices.Clone(old), names)...)
+	}
+	return withAttribute(finding.WithFix("make %s wait for %s", resource.LogicalID, other), resource, "DependsOn", names)
+}
+
+// object makes a map of one entry.
+func object(key string, v value.Value) value.Value { return value.Map(value.Pair(key, v)) }
+
+func ref(name string) value.Value { return object("Ref", value.String(name)) }

@@ -1,0 +1,152 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"formwork/internal/cloud"
+	"formwork/internal/cloud/trail"
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/plan"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/value"
+)
+
+func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// lastCall returns the latest successful call that starts with one of some verbs and names all the ids.
+func (q *inquiry) lastCall(scope provider.Scope, verbs []string, ids ...string) (trail.Event, bool) {
+	calls, known := q.history[scope]
+	if !known {
+		var err error
+		calls, err = q.trail.Events(scope)
+		q.note(err)
+		q.history[scope] = calls
+	}
+	for _, call := range calls {
+		if call.ErrorCode == "" && slices.ContainsFunc(verbs, func(verb string) bool { return strings.HasPrefix(call.Operation, verb) }) &&
+			!slices.ContainsFunc(ids, func(id string) bool { return !call.Touches(id) }) {
+			return call, true
+		}
+	}
+	return trail.Event{}, false
+}
+
+// withCall notes who made a call and when, if the history has it.
+func (q *inquiry) withCall(finding diag.Finding, did string, scope provider.Scope, verbs []string, ids ...string) diag.Finding {
+	call, found := q.lastCall(scope, verbs, ids...)
+	if !found {
+		return finding
+	}
+	return finding.WithNote(diag.Range{}, "%s %s at %s, with %s:%s", call.Caller.Name(), did, moment(call.Time), call.Service, call.Operation)
+}
+
+var errRehearsal = errors.New("only a rehearsal")
+
+// twin returns the resource that stands in the way of making one with these
+// properties, if no stack holds it. The cloud is asked by a creation that is undone.
+func (q *inquiry) twin(scope provider.Scope, typeName string, properties value.Value) (twin provider.Resource) {
+	err := q.cloud.Do(scope, func(tx *cloud.Tx) error {
+		_, err := tx.Create(typeName, properties)
+		if refusal := cloud.AsRefusal(err); refusal != nil && refusal.HandlerCode() == provider.AlreadyExists {
+			row := cloud.First(tx.Where(typeName, func(row cloud.Row) bool {
+				return slices.Contains(refusal.Related, row.Ref) || slices.Contains(refusal.Related, row.ID)
+			}))
+			twin = provider.Resource{PhysicalID: row.Ref, Identifier: row.ID}
+		}
+		return errRehearsal
+	})
+	if !errors.Is(err, errRehearsal) {
+		q.note(err)
+	}
+	if owner, _ := q.ownerOf(scope, twin.PhysicalID); owner != "" {
+		return provider.Resource{}
+	}
+	return twin
+}
+
+// ownerOf returns the name of the stack that holds a resource, and its logical id there.
+func (q *inquiry) ownerOf(scope provider.Scope, physicalID string) (stackName, logicalID string) {
+	if physicalID == "" {
+		return "", ""
+	}
+	stacks, err := q.engine.Stacks(scope)
+	q.note(err)
+	for _, s := range stacks {
+		if s.Status == stack.DeleteComplete {
+			continue
+		}
+		_, resources := q.resources(s.ID)
+		for _, resource := range resources {
+			if slices.ContainsFunc(resource.Instances, func(i stack.Instance) bool { return i.Resource.PhysicalID == physicalID }) {
+				return s.Name, resource.LogicalID
+			}
+		}
+	}
+	return "", ""
+}
+
+// Twin returns the resource outside any stack that a new one with these properties
+// would collide with, or the zero Resource.
+func (x *Explainer) Twin(ctx context.Context, scope provider.Scope, typeName string, properties value.Value) (provider.Resource, error) {
+	q := x.inquire(ctx)
+	return q.twin(scope, typeName, properties), q.err
+}
+
+// IsGone reports whether a stack's resource has been deleted behind its back.
+func (x *Explainer) IsGone(ctx context.Context, scope provider.Scope, deployed plan.Deployed) (bool, error) {
+	q := x.inquire(ctx)
+	return q.isGone(scope, deployed.Definition.Type, deployed.Resource), q.err
+}
+
+func repairCommand(s stack.Stack) string {
+	_, name, _ := stack.ParseARN(s.TreeID())
+	return "formwork repair " + name
+}
+
+func (q *inquiry) deletedOutside(s stack.Stack, logicalID string, at diag.Range, deployed plan.Deployed) diag.Finding {
+	id := deployed.Resource.PhysicalID
+	finding := diag.Warningf(CodeDeletedOutside, at, "%s (%s) was deleted outside the stack", logicalID, id).About(logicalID)
+	finding = q.withCall(finding, "deleted it", s.Scope, []string{"Delete", "Terminate", "Remove", "Release", "Detach", "Unsubscribe"}, id)
+	if twin := q.twin(s.Scope, deployed.Definition.Type, deployed.Definition.Properties).PhysicalID; twin != "" {
+		finding = finding.WithNote(diag.Range{}, "%s has taken its place, so a new one would collide with that", twin)
+		return q.withMaker(finding, s.Scope, twin).WithFix("let the stack adopt %s, with `%s`", twin, repairCommand(s))
+	}
+	return finding.WithFix("have the stack make it again, with `%s`", repairCommand(s))
+}
+
+func (q *inquiry) withMaker(finding diag.Finding, scope provider.Scope, id string) diag.Finding {
+	return q.withCall(finding, "made "+id, scope, []string{"Create", "Put", "Run", "Allocate", "Import", "Subscribe"}, id)
+}
+
+// obsoleteChangeSets reports the change sets that another operation has overtaken.
+func (q *inquiry) obsoleteChangeSets(s stack.Stack) (findings diag.Findings) {
+	for _, changeSet := range s.ChangeSets {
+		if changeSet.Execution != stack.Obsolete {
+			continue
+		}
+		finding := diag.Notef(CodeObsolete, diag.Range{}, "the change set %s never ran, and no longer can", changeSet.Name)
+		finding = q.withCall(finding, "made it", s.Scope, []string{"CreateChangeSet"}, s.Name, changeSet.Name)
+		finding = q.withCall(finding, "changed the stack without it", s.Scope, []string{"UpdateStack"}, s.Name)
+		if whole, err := q.engine.ChangeSet(engine.ByID(s.ID), changeSet.ID); err == nil {
+			for _, wanted := range whole.Revision.Settings.Parameters {
+				for _, actual := range s.Settings.Parameters {
+					if wanted.Key == actual.Key && !value.Equal(wanted.Given, actual.Given) {
+						values := differenceOf(wanted.Key, wanted.Given, actual.Given)
+						finding = finding.WithNote(diag.Range{}, "it asks for %s=%s; the stack has %s", wanted.Key, values.Before, values.After)
+					}
+				}
+			}
+		} else {
+			q.note(fmt.Errorf("cannot read the change set %s: %w", changeSet.Name, err))
+		}
+		findings.Add(finding.WithFix("UpdateStack never runs a change set; make it again, and call ExecuteChangeSet instead"))
+	}
+	return findings
+}

@@ -1,0 +1,149 @@
+package explain
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"formwork/internal/diag"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+var (
+	// functionText is a call that lost its !, or is inside quotes.
+	functionText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[:;!1|]?(Ref|GetAtt):? +([\w:.]+)$`) })
+	// escapedCall is a short form inside a Fn::Sub string, where ${! is an escape.
+	escapedCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{!(?:Ref|GetAtt) +([\w:.]+) *\}`) })
+)
+
+// literals finds text that was meant to be a reference.
+func (r *revision) literals(body value.Value) (findings diag.Findings) {
+	// A service may fill in variables of its own from a map, as Step Functions does.
+	keys := map[string]bool{}
+	body.Walk(func(part value.Value) bool {
+		for _, entry := range part.Entries() {
+			keys[entry.Key] = true
+		}
+		return true
+	})
+	var visit func(v value.Value, mayTag bool)
+	visit = func(v value.Value, mayTag bool) {
+		function, argument := template.Call(v)
+		switch {
+		case function == "Fn::Sub":
+			text, variables := template.SubArguments(argument)
+			findings.Add(r.escapedCalls(text, body)...)
+			visit(variables, true)
+		case v.IsString():
+			findings.Add(r.functionAsText(v)...)
+			findings.Add(r.missingSub(v, keys, mayTag)...)
+		}
+		for _, item := range v.Items() {
+			visit(item, true)
+		}
+		for _, entry := range v.Entries() {
+			if function != "Fn::Sub" {
+				// YAML allows one tag on a value, and a short form's key is its tag.
+				visit(entry.Value, entry.KeyAt != entry.Value.Range())
+			}
+		}
+	}
+	visit(body, true)
+	return findings
+}
+
+// declares reports whether a name, such as Bucket or Bucket.Arn, can be referred to.
+func (r *revision) declares(name string) bool {
+	resource, _, _ := strings.Cut(name, ".")
+	return r.Template.Resource(resource) != nil || r.Template.Parameter(name) != nil || slices.Contains(template.PseudoParameters(), name)
+}
+
+func (r *revision) functionAsText(text value.Value) diag.Findings {
+	if text.IsSecret() || !strings.Contains(text.Text(), "Ref") && !strings.Contains(text.Text(), "GetAtt") {
+		return nil
+	}
+	match := functionText().FindStringSubmatch(text.Text())
+	if match == nil || !r.declares(match[2]) {
+		return nil
+	}
+	call := "!" + match[1] + " " + match[2]
+	if isJSON(text.Range()) {
+		call = object(strings.Replace(match[1], "GetAtt", "Fn::GetAtt", 1), value.String(match[2])).JSON()
+	}
+	return diag.Findings{diag.Warningf(CodeFunctionText, text.Range(), "this is the text %q, not a reference to %s", text.Text(), match[2]).
+		WithFix("write %s", call).WithEdits(diag.Edit{At: text.Range(), Text: call})}
+}
+
+func (r *revision) escapedCalls(text, body value.Value) (findings diag.Findings) {
+	if text.IsSecret() || !strings.Contains(text.Text(), "${!") {
+		return nil
+	}
+	for _, match := range escapedCall().FindAllStringSubmatch(text.Text(), maxPerText) {
+		written, name := match[0], match[1]
+		at := template.Locate(text.Range(), written)
+		finding := diag.Warningf(CodeSubEscape, at, "${! is an escape, so this is the text ${%s, not the value of %s", written[len("${!"):], name).
+			WithFix("write ${%s}", name)
+		other, _, _ := strings.Cut(name, ".")
+		if owner := entryAround(r.Template.Document.Get("Resources"), at).Key; body.Has("Type") && r.Graph.Reaches(other, owner) {
+			finding = finding.WithNote(r.Resource(other).At, "%s waits for %s, so a real reference would be a cycle; "+
+				"the escape avoids that only by losing the value", other, owner).
+				WithFix("first stop %s from waiting for %s, then write ${%s}", other, owner, name)
+		} else {
+			finding = finding.WithEdits(replaceIn(at, written, "${"+name+"}"))
+		}
+		findings.Add(finding)
+	}
+	return findings
+}
+
+// maxPerText bounds the findings about one text, since each costs a search of the source.
+const maxPerText = 20
+
+// missingSub finds a ${Name} outside Fn::Sub, unless the text or its resource defines that name itself.
+func (r *revision) missingSub(text value.Value, keys map[string]bool, mayTag bool) diag.Findings {
+	if text.IsSecret() || !strings.Contains(text.Text(), "${") {
+		return nil
+	}
+	var names []string
+	var prose strings.Builder
+	for part := range template.SubParts(text.Text()) {
+		if part.IsVariable {
+			names = append(names, part.Text)
+		} else {
+			prose.WriteString(part.Text + " ")
+		}
+	}
+	words := wordsOf(prose.String())
+	isMeant := func(name string) bool {
+		first, _, _ := strings.Cut(name, ".")
+		return r.declares(name) && !keys[name] && !words[first]
+	}
+	i := slices.IndexFunc(names, isMeant)
+	if i < 0 {
+		return nil
+	}
+	finding := diag.Warningf(CodeMissingSub, template.Locate(text.Range(), "${"+names[i]+"}"),
+		"${%s} stays as it is written, because this text is not inside Fn::Sub", names[i])
+	if slices.ContainsFunc(names, func(name string) bool { return !isMeant(name) }) {
+		return diag.Findings{finding.WithFix("put the text inside Fn::Sub, and write ${!name} for each variable that is not CloudFormation's")}
+	}
+	start := text.Range()
+	start.Width = 0
+	if finding = finding.WithFix("put the text inside Fn::Sub"); mayTag && !isJSON(start) {
+		finding = finding.WithFix("put !Sub in front of the text").WithEdits(diag.Edit{At: start, Text: "!Sub "})
+	}
+	return diag.Findings{finding}
+}
+
+// wordsOf returns the identifiers in a text.
+func wordsOf(text string) map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
+		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
+	}) {
+		words[word] = true
+	}
+	return words
+}

@@ -1,0 +1,266 @@
+package repair
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/eval"
+	"formwork/internal/plan"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/value"
+)
+
+// restoration brings back the resources that one stack has lost. CloudFormation has no
+// call for that, so they leave the template and return, made anew or by import.
+type restoration struct {
+	*planner
+	stack    stack.Stack
+	revision stack.Revision
+	target   *plan.Target
+	deployed map[string]plan.Deployed
+}
+
+func (p *planner) restoration(s stack.Stack) (r restoration, err error) {
+	r = restoration{planner: p, deployed: map[string]plan.Deployed{}}
+	var resources []stack.Resource
+	if r.stack, resources, err = p.Engine.Resources(engine.ByID(s.ID)); err != nil || r.stack.Revision == 0 {
+		return r, err
+	}
+	if r.revision, err = p.Engine.Revision(s.ID, r.stack.Revision); err != nil {
+		return r, err
+	}
+	r.target, err = p.Engine.Target(s.ID, r.stack.Revision)
+	for _, resource := range resources {
+		if current := resource.Current(); err == nil && current != nil && r.target.Resource(resource.LogicalID) != nil {
+			r.deployed[resource.LogicalID] = current.Deployed
+		}
+	}
+	return r, err
+}
+
+func (p *planner) restoreTree(s stack.Stack) error {
+	r, err := p.restoration(s)
+	if err != nil {
+		return err
+	}
+	var gone []string
+	for _, logicalID := range slices.Sorted(maps.Keys(r.deployed)) {
+		deployed := r.deployed[logicalID]
+		isGone, err := p.IsGone(p.ctx, s.Scope, deployed)
+		if deployed.Definition.Type == plan.StackType {
+			err = p.restoreTree(stack.Stack{ID: deployed.Resource.PhysicalID, Scope: s.Scope})
+		}
+		if err != nil {
+			return err
+		}
+		if isGone {
+			gone = append(gone, logicalID)
+		}
+	}
+	if gone == nil {
+		return nil
+	}
+	return r.restore(gone)
+}
+
+func (r restoration) restore(gone []string) error {
+	names := strings.Join(gone, ", ")
+	document, sound := r.without(gone)
+	obstacle, err := r.obstacle(gone)
+	if !sound {
+		obstacle = "other resources read a secret from it, which a template must not hold"
+	}
+	if err != nil || obstacle != "" {
+		r.Findings.Add(diag.Errorf(Code, r.target.Resource(gone[0]).At, "%s was deleted outside the stack, and is not brought back: %s", names, obstacle).
+			WithFix("remove it from the template and deploy, then add it again; `formwork plan` shows what each update does"))
+		return err
+	}
+	r.update("Let the stack forget "+names+", which no longer exists; whatever refers to it keeps its value", indented(document))
+
+	adopted, fresh := map[string]provider.Resource{}, []string{}
+	for _, logicalID := range gone {
+		definition := r.deployed[logicalID].Definition
+		twin, err := r.Twin(r.ctx, r.stack.Scope, definition.Type, definition.Properties)
+		if err != nil {
+			return err
+		}
+		if twin.Identifier == "" || definition.Properties.HasSecret() {
+			fresh = append(fresh, logicalID)
+			continue
+		}
+		adopted[logicalID], document = twin, withImported(document, logicalID, definition)
+	}
+	description := "Deploy the stack's own template again"
+	if len(adopted) > 0 {
+		r.adopt(document, adopted)
+	}
+	if len(fresh) > 0 {
+		description += ", which makes a new, empty " + strings.Join(fresh, ", ")
+	}
+	body := r.revision.Body
+	if r.revision.Transforms != nil {
+		body = indented(r.target.Template.Document) // a transform may give something else today
+	}
+	r.update(description, body)
+	return nil
+}
+
+// obstacle says what making some resources anew would destroy or run into, or returns "".
+func (r restoration) obstacle(gone []string) (string, error) {
+	baseline := plan.Baseline{Resources: maps.Clone(r.deployed), Parameters: r.revision.Settings.Parameters, Tags: r.revision.Settings.Tags}
+	maps.DeleteFunc(baseline.Resources, func(logicalID string, _ plan.Deployed) bool { return slices.Contains(gone, logicalID) })
+	effects := plan.Make(plan.Request{
+		Baseline: baseline, Target: r.target, Parameters: baseline.Parameters, Tags: baseline.Tags, Catalog: r.Engine.Catalog(), Outside: r.answer,
+	})
+	for _, change := range effects.Changes {
+		if change.Action != plan.Modify {
+			continue
+		}
+		// A name that the template gives comes back the same, so it changes nothing.
+		reads := slices.ContainsFunc(r.target.Resource(change.LogicalID).Reads, func(read value.Origin) bool {
+			return slices.Contains(gone, read.Name) && !r.keepsIdentity(read.Name)
+		})
+		switch {
+		case change.Replaces && r.target.Resource(change.LogicalID).Facts.Stateful && (reads || !r.readsAny(change.LogicalID, gone)):
+			return "its new id would replace " + change.LogicalID + ", which holds data", nil
+		case change.Type == plan.StackType && reads:
+			return "its new id would reach the nested stack " + change.LogicalID + ", where it may replace what holds data", nil
+		}
+	}
+	for _, output := range effects.Outputs {
+		if output.ExportName == "" || !output.Value.HasUnknown() {
+			continue
+		}
+		importers, err := r.Engine.Importers(r.stack.Scope, output.ExportName)
+		changes := slices.ContainsFunc(output.Value.Origins(), func(read value.Origin) bool { return r.target.Resource(read.Name) != nil && !r.keepsIdentity(read.Name) })
+		if err != nil || len(importers) > 0 && changes {
+			return "its new id would change the export " + output.ExportName + ", which " + strings.Join(importers, ", ") + " imports", err
+		}
+	}
+	return "", nil
+}
+
+func (r restoration) readsAny(logicalID string, others []string) bool {
+	return slices.ContainsFunc(r.target.Resource(logicalID).Reads, func(read value.Origin) bool { return slices.Contains(others, read.Name) })
+}
+
+// keepsIdentity reports whether a resource that is made again has the same identifier.
+func (r restoration) keepsIdentity(logicalID string) bool {
+	deployed := r.deployed[logicalID]
+	name := r.target.Resource(logicalID).Facts.CustomName(deployed.Definition.Properties)
+	return name != "" && name == deployed.Resource.Identifier
+}
+
+func (r restoration) answer(lookup eval.Lookup) (value.Value, error) {
+	for _, answer := range r.revision.Answers {
+		if answer.Lookup == lookup {
+			return answer.Value, nil
+		}
+	}
+	return value.Value{}, provider.ErrNotFound
+}
+
+// adoptCollisions imports what the last update's new resources collided with.
+func (p *planner) adoptCollisions(s stack.Stack) error {
+	r, err := p.restoration(s)
+	if err != nil || s.Status != stack.UpdateRollbackComplete {
+		return err
+	}
+	failures, err := p.Failures(p.ctx, s.ID)
+	document, adopted := r.target.Template.Document, map[string]provider.Resource{}
+	for _, failure := range failures {
+		event := failure.Event
+		if event.Status != stack.CreateFailed || failure.StackName != s.Name || r.target.Template.Resource(event.LogicalID) != nil ||
+			event.Trouble.Failure.Code != provider.AlreadyExists || event.Properties.HasSecret() {
+			continue
+		}
+		twin, err := p.Twin(p.ctx, s.Scope, event.Type, event.Properties)
+		if err != nil {
+			return err
+		}
+		if twin.Identifier != "" {
+			adopted[event.LogicalID] = twin
+			document = withImported(document, event.LogicalID, eval.Definition{Type: event.Type, Properties: event.Properties})
+		}
+	}
+	if len(adopted) > 0 {
+		r.adopt(document, adopted)
+	}
+	return err
+}
+
+// request returns the parts of a step that sends a template and keeps all else.
+func (r restoration) request(step *Step, body string) (engine.Request, []string) {
+	step.File, step.Template = fmt.Sprintf("%s.repair-%d.template", r.Plan.Stack, len(r.Steps)+1), body
+	arguments := append([]string{"--template-body", "file://" + step.File, "--capabilities"}, engine.AllCapabilities()...)
+	for i, parameter := range r.revision.Settings.Parameters {
+		if i == 0 {
+			arguments = append(arguments, "--parameters")
+		}
+		arguments = append(arguments, "ParameterKey="+parameter.Key+",UsePreviousValue=true")
+	}
+	source := engine.Source{FileName: step.File, Body: body}
+	if body == r.revision.Body {
+		source.FileName = r.revision.FileName
+	}
+	return engine.Request{Stack: engine.ByID(r.stack.ID), Template: source, KeepParameters: true, Capabilities: engine.AllCapabilities()}, arguments
+}
+
+func (r restoration) update(description, body string) {
+	step := Step{Description: description, goal: stack.UpdateComplete}
+	request, arguments := r.request(&step, body)
+	step.Commands = []string{command(r.stack, "update-stack", arguments...)}
+	step.start = func(ctx context.Context, e *engine.Engine) (engine.Started, error) { return e.UpdateStack(ctx, request) }
+	r.Steps = append(r.Steps, step)
+}
+
+func (r restoration) adopt(document value.Value, twins map[string]provider.Resource) {
+	step := Step{goal: stack.ImportComplete}
+	request, arguments := r.request(&step, indented(document))
+	var imports []engine.Import
+	var descriptions, shorthands []string
+	for _, logicalID := range slices.Sorted(maps.Keys(twins)) {
+		facts, _ := r.Engine.Catalog().Type(document.Get("Resources", logicalID, "Type").Text())
+		named := engine.Import{LogicalID: logicalID, Type: facts.Name, Identifier: map[string]string{}}
+		for i, part := range strings.SplitN(twins[logicalID].Identifier, "|", len(facts.PrimaryIdentifier)) {
+			named.Identifier[facts.PrimaryIdentifier[i]] = part
+		}
+		identifier, _ := json.Marshal(named.Identifier) // a map of strings always encodes
+		imports, descriptions = append(imports, named), append(descriptions, twins[logicalID].PhysicalID+" as "+logicalID)
+		shorthands = append(shorthands, fmt.Sprintf(`{"LogicalResourceId":%q,"ResourceType":%q,"ResourceIdentifier":%s}`, logicalID, facts.Name, identifier))
+	}
+	step.Description = "Adopt " + strings.Join(descriptions, ", ") + ", without changing it"
+	name := []string{"--change-set-name", "repair"}
+	step.Commands = []string{
+		command(r.stack, "create-change-set", slices.Concat(name,
+			[]string{"--change-set-type", "IMPORT", "--resources-to-import", "[" + strings.Join(shorthands, ",") + "]"}, arguments)...),
+		command(r.stack, "execute-change-set", name...),
+	}
+	step.start = func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
+		changeSet, _, err := e.CreateChangeSet(ctx, engine.ChangeSetRequest{Request: request, Name: "repair-" + uuid.NewString(), Type: stack.ImportType, Imports: imports})
+		if err == nil && changeSet.Failure != "" {
+			err = diag.Invalid("%s", changeSet.Failure)
+		}
+		if err != nil {
+			return engine.Started{}, err
+		}
+		return e.ExecuteChangeSet(engine.Execution{Stack: request.Stack, ChangeSet: changeSet.ID})
+	}
+	r.Steps = append(r.Steps, step)
+}
+
+func indented(document value.Value) string {
+	var out bytes.Buffer
+	_ = json.Indent(&out, document.AppendJSON(nil), "", " ") // it is valid JSON
+	return out.String() + "\n"
+}
