@@ -96,12 +96,15 @@ func (p *Project) Original(at diag.Range) diag.Range {
 }
 
 // Restore points findings at the user's own files.
-func (p *Project) Restore(findings diag.Findings) {
+func (p *Project) Restore(findings diag.Findings) { Move(findings, p.Original) }
+
+// Move changes every place in some findings.
+func Move(findings diag.Findings, move func(diag.Range) diag.Range) {
 	for i := range findings {
 		finding := &findings[i]
-		finding.At = p.Original(finding.At)
+		finding.At = move(finding.At)
 		for j := range finding.Notes {
-			finding.Notes[j].At = p.Original(finding.Notes[j].At)
+			finding.Notes[j].At = move(finding.Notes[j].At)
 		}
 	}
 }

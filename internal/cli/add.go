@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"formwork/internal/control"
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/fragment"
+	"formwork/internal/packaging"
+)
+
+// mergedSuffix marks the file that add writes. It is no part of a default stack name.
+const mergedSuffix = ".merged"
+
+func (a *app) addCommand() *cobra.Command {
+	var flags deployFlags
+	var operation operationFlags
+	var out string
+	command := &cobra.Command{
+		Use:     "add STACK FRAGMENT",
+		GroupID: groupStacks,
+		Short:   "Add resources to a stack from a piece of template",
+		Long: "Merge a piece of template into a stack's own, and update the stack. AWS has no call for this: a stack\n" +
+			"is always its whole template. So the merged template is written out, for the next deploy.",
+		Example:           "  formwork add app queue.yaml\n  formwork add app queue.yaml --out app.yaml -p Timeout=60",
+		Args:              arguments("STACK", "FRAGMENT"),
+		ValidArgsFunction: a.completeStack,
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			request, err := a.settings(&flags)
+			if err != nil {
+				return err
+			}
+			client, err := a.connectToRead(ctx) // where there is no state, there is nothing to add to
+			if err != nil {
+				return err
+			}
+			request.Stack = a.stackToChange(args[0])
+			result, err := a.add(ctx, client, request, operation, args[1], out)
+			if err != nil {
+				return a.refuse(ctx, client, request.Stack, err)
+			}
+			if err = a.printDeployed(result); err == nil {
+				a.log.line("\nThe stack's template is now in %s. Deploy that from now on, or the addition is removed.", bold.of(result.Template))
+			}
+			return err
+		},
+	}
+	flags.addParameters(command)
+	operation.add(a, command)
+	command.Flags().StringVarP(&out, "out", "o", "", "the `FILE` for the merged template (default STACK"+mergedSuffix+".yaml, or .json)")
+	return command
+}
+
+func (a *app) add(ctx context.Context, client *control.Client, request control.DeployRequest, flags operationFlags, fragmentName, out string,
+) (result deployed, err error) {
+	target, err := a.awaitIdle(ctx, client, request.Stack)
+	if err != nil {
+		return result, err
+	}
+	base, err := control.Call(ctx, client, (*control.Service).Template, request.Stack)
+	if err != nil {
+		return result, err
+	}
+	project, err := client.Package(ctx, target.Scope, fragmentName, packaging.Options{Dir: a.Dir, Exclude: a.path(a.stateName())})
+	if err != nil {
+		return result, err
+	}
+	merged, err := fragment.Merge(&diag.File{Name: base.FileName, Text: base.Body}, project.File)
+	if err != nil {
+		return result, restored(project, err)
+	}
+	name := cmp.Or(out, target.Name+mergedSuffix+".yaml")
+	if out == "" && merged.IsJSON {
+		name = target.Name + mergedSuffix + ".json"
+	}
+	if err := a.checkReplaceable(name, base.Body); err != nil {
+		return result, err
+	}
+	request.Template = engine.Source{FileName: name, Body: merged.Text}
+	if result, err = a.deploy(ctx, client, request, flags, addition{name, merged, project}); err != nil || !result.succeeded() {
+		return result, err
+	}
+	if err := os.WriteFile(a.path(name), []byte(merged.Text), 0o644); err != nil {
+		return result, fmt.Errorf("the stack was updated, but its template was not saved (%w); run: formwork show %s --template", err, target.Name)
+	}
+	result.Template = name
+	return result, nil
+}
+
+// checkReplaceable refuses a file that holds anything but the stack's template, which the merged one includes.
+func (a *app) checkReplaceable(name, deployedBody string) error {
+	if _, err := os.Stat(a.path(name)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	file, err := packaging.ReadFile(a.path(name), name)
+	if err == nil && file.Text != deployedBody {
+		return diag.Invalid("%s is not the template that is deployed, and would be overwritten; name another file with --out", name)
+	}
+	return err
+}
+
+// addition points findings at the fragment, since the merged file is written only after a success.
+type addition struct {
+	name    string
+	merged  *fragment.Merged
+	project *packaging.Project
+}
+
+func (f addition) Restore(findings diag.Findings) {
+	packaging.Move(findings, func(at diag.Range) diag.Range {
+		if !at.IsZero() && at.File.Name == f.name {
+			at = f.merged.Original(at)
+		}
+		return f.project.Original(at)
+	})
+}

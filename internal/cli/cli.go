@@ -1,0 +1,227 @@
+// Package cli is formwork's command line. Commands read the user's files, make the
+// calls of package control, and print the views that come back.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"formwork/internal/control"
+	"formwork/internal/diag"
+	"formwork/internal/host"
+	"formwork/internal/provider"
+	"formwork/internal/wire"
+)
+
+// Process is all that a command line takes from its surroundings, so that many can run in one test.
+type Process struct {
+	Args, Environ []string
+	// Dir is what relative paths start from. Empty means the working folder.
+	Dir            string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// app is one run of the command line.
+type app struct {
+	Process
+	// out is for results, and log for progress, findings and questions.
+	out, log *screen
+
+	state string
+	// within holds --account and --region, if they were given.
+	within provider.Scope
+	json   bool
+
+	command *cobra.Command
+	// hostSettings apply the running command's flags to a host that it opens.
+	hostSettings map[*cobra.Command][]func(*host.Options) error
+	// cleanups run when the command has ended, last first.
+	cleanups []func() error
+}
+
+// The groups of commands in the help.
+const (
+	groupStacks    = "stacks"
+	groupTemplates = "templates"
+	groupClients   = "clients"
+)
+
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.deployCommand(),
+		a.addCommand(),
+		a.deleteCommand(),
+		a.listCommand(),
+		a.showCommand(),
+		a.eventsCommand(),
+		a.driftCommand(),
+		a.serveCommand(),
+		a.runCommand(),
+		a.versionCommand(),
+	}
+}
+
+// Run runs a command line and returns its exit status. When ctx ends, the command stops cleanly.
+func Run(ctx context.Context, process Process) int {
+	a := &app{Process: process, hostSettings: map[*cobra.Command][]func(*host.Options) error{}}
+	a.out, a.log = a.newScreen(process.Stdout), a.newScreen(process.Stderr)
+	command, err := a.rootCommand().ExecuteContextC(ctx)
+	if err != nil && a.command == nil {
+		err = usageError{err}
+	}
+	for i := len(a.cleanups) - 1; i >= 0; i-- {
+		if cleanupErr := a.cleanups[i](); cleanupErr != nil {
+			a.log.printError(cleanupErr)
+			err = cmp.Or[error](err, exitFailure)
+		}
+	}
+	if err == nil && a.out.err != nil {
+		err = fmt.Errorf("cannot write the result: %w", a.out.err)
+	}
+	if err != nil && ctx.Err() != nil && !errors.As(err, new(exitStatus)) {
+		a.log.line("Interrupted.")
+		err = exitInterrupted
+	}
+	return int(a.report(command, err))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "formwork",
+		Short: "CloudFormation that you run yourself",
+		Long: "formwork deploys CloudFormation templates to a cloud on your own machine, with no account,\n" +
+			"server or Docker, and says why each thing happened.",
+		Example:           "  formwork deploy app.yaml -p Stage=dev\n  formwork show app\n  formwork run -- aws cloudformation describe-stacks",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		Version:           version(),
+		PersistentPreRunE: a.begin,
+	}
+	root.SetArgs(append([]string{}, a.Args...))
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetVersionTemplate("formwork {{.Version}}\n")
+
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.state, "state", "", "the state `DIR` (default $FORMWORK_STATE, or .formwork)")
+	flags.StringVar(&a.within.Region, "region", "", "the `REGION` (default $AWS_REGION, or "+control.DefaultRegion+")")
+	flags.StringVar(&a.within.Account, "account", "", "the 12-digit account `ID` (default "+provider.DefaultAccount+")")
+	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
+	_ = root.MarkPersistentFlagDirname("state") // it fails only for a flag that does not exist
+
+	root.AddGroup(
+		&cobra.Group{ID: groupStacks, Title: "Stacks:"},
+		&cobra.Group{ID: groupTemplates, Title: "Templates:"},
+		&cobra.Group{ID: groupClients, Title: "Other tools:"})
+	root.AddCommand(a.commands()...)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(formwork completion bash)"
+	}
+	return root
+}
+
+// begin runs once cobra has accepted the command line.
+func (a *app) begin(command *cobra.Command, _ []string) error {
+	a.command = command
+	if account := a.within.Account; account != "" && !wire.IsAccount(account) {
+		return usagef("--account takes 12 digits, not %q", account)
+	}
+	if region := a.home().Region; !wire.IsRegion(region) {
+		return usagef("%q is not a region such as %s; check --region and AWS_REGION", region, control.DefaultRegion)
+	}
+	return nil
+}
+
+func (a *app) getenv(name string) (text string) {
+	for _, variable := range a.Environ {
+		if rest, found := strings.CutPrefix(variable, name+"="); found {
+			text = rest
+		}
+	}
+	return text
+}
+
+// home returns the scope of whatever names none.
+func (a *app) home() provider.Scope {
+	return provider.Scope{
+		Account: cmp.Or(a.within.Account, provider.DefaultAccount),
+		Region:  cmp.Or(a.within.Region, a.getenv("AWS_REGION"), control.DefaultRegion),
+	}
+}
+
+// stackToRead names a stack in whichever region has it.
+func (a *app) stackToRead(name string) control.StackRef {
+	return control.StackRef{Name: name, Within: a.within, HomeRegion: a.home().Region}
+}
+
+// stackToChange also insists on AWS_REGION, so that a loop over regions never changes the wrong one.
+func (a *app) stackToChange(name string) control.StackRef {
+	ref := a.stackToRead(name)
+	ref.Within.Region = cmp.Or(ref.Within.Region, a.getenv("AWS_REGION"))
+	return ref
+}
+
+// exitStatus is an error that has been reported already.
+type exitStatus int
+
+const (
+	exitFailure     exitStatus = 1
+	exitUsage       exitStatus = 2
+	exitInterrupted exitStatus = 130
+)
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// failure is what --json prints in place of a result.
+type failure struct {
+	Error    string        `json:"error"`
+	Findings diag.Findings `json:"findings"`
+}
+
+func failureOf(err error) failure {
+	f := failure{err.Error(), diag.Findings{}}
+	if refusal := diag.AsError(err); refusal != nil {
+		f.Findings.Add(refusal.Findings...)
+	}
+	return f
+}
+
+func (a *app) report(command *cobra.Command, err error) exitStatus {
+	if status, reported := errors.AsType[exitStatus](err); reported || err == nil {
+		return status
+	}
+	a.log.printError(err)
+	if a.json {
+		a.out.printJSON(failureOf(err))
+	}
+	if errors.As(err, new(usageError)) {
+		a.log.line("Run '%s --help' for usage.", command.CommandPath())
+		return exitUsage
+	}
+	return exitFailure
+}
+
+// arguments accepts exactly the named arguments.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s needs %s", command.Name(), strings.Join(names[len(args):], " and "))
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %q; the usage is: %s", args[len(names)], command.UseLine())
+		}
+		return nil
+	}
+}

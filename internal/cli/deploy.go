@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"formwork/internal/control"
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+)
+
+// operationFlags are the flags of every command that changes a stack.
+type operationFlags struct {
+	yes, noRollback bool
+	faults          faultList
+}
+
+func (f *operationFlags) add(a *app, command *cobra.Command) {
+	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask before data is lost")
+	command.Flags().Var(&f.faults, "fail", faultUsage)
+	a.addHostFlags(command)
+}
+
+func (f *operationFlags) options() stack.Options {
+	options := stack.Options{Faults: f.faults}
+	if f.noRollback {
+		options.OnFailure = stack.DoNothing
+	}
+	return options
+}
+
+func (a *app) deployCommand() *cobra.Command {
+	var flags deployFlags
+	var operation operationFlags
+	command := &cobra.Command{
+		Use:     "deploy TEMPLATE",
+		GroupID: groupStacks,
+		Short:   "Create or update a stack",
+		Long: "Create or update a stack, with the local code and nested templates that its template names.\n" +
+			"Parameters and tags that you do not give keep their values. Before a resource that holds data\n" +
+			"is replaced or removed, formwork asks.",
+		Example: "  formwork deploy app.yaml\n  formwork deploy app.yaml --stack app-prod --parameters prod.json -p Size=3 --tag team=web\n" +
+			"  formwork deploy app.yaml --fail Database",
+		Args: arguments("TEMPLATE"),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			// A mistyped name should not leave a state folder behind.
+			_, err := a.stackName(&flags, args[0])
+			if err == nil {
+				_, err = os.Stat(a.path(args[0]))
+			}
+			if errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("%s does not exist", args[0])
+			} else if err != nil {
+				return err
+			}
+			client, err := a.connect(ctx)
+			if err != nil {
+				return err
+			}
+			request, project, err := a.prepare(ctx, client, &flags, args[0])
+			if err != nil {
+				return a.refuse(ctx, client, request.Stack, err)
+			}
+			result, err := a.deploy(ctx, client, request, operation, project)
+			if err != nil {
+				return a.refuse(ctx, client, request.Stack, err)
+			}
+			return a.printDeployed(result)
+		},
+	}
+	flags.add(command)
+	operation.add(a, command)
+	command.Flags().BoolVar(&operation.noRollback, "no-rollback", false, "on a failure, keep what was made and stop there")
+	_ = command.RegisterFlagCompletionFunc("stack", func(command *cobra.Command, _ []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return a.completeStack(command, nil, word)
+	}) // it fails only for a flag that does not exist
+	return command
+}
+
+// deployed is the result of deploy and add.
+type deployed struct {
+	control.Detail
+	Changes   []control.Change `json:"changes"`
+	Unchanged bool             `json:"unchanged"`
+	// Template is the file that add wrote.
+	Template string `json:"template,omitempty"`
+	// Error says why the request was refused.
+	Error string `json:"error,omitempty"`
+
+	// shown counts the findings that were printed before the operation.
+	shown int
+}
+
+func (d deployed) succeeded() bool {
+	return d.Unchanged || d.Status.IsSuccess() && d.Status != stack.DeleteComplete
+}
+
+func (a *app) deploy(ctx context.Context, client *control.Client, request control.DeployRequest, flags operationFlags, files origins,
+) (result deployed, err error) {
+	target, err := a.awaitIdle(ctx, client, request.Stack)
+	if err != nil {
+		return result, err
+	}
+	request.Options, request.Consent.All = flags.options(), flags.yes
+	var d control.Deployment
+	for first := true; d.Started == nil && !d.Unchanged; first = false {
+		if !first {
+			if request.Consent, err = a.askAbout(ctx, d.Losses); err != nil {
+				return result, err
+			}
+		}
+		if d, err = control.Call(ctx, client, (*control.Service).Deploy, request); err != nil {
+			return result, restored(files, err)
+		}
+		if files.Restore(d.Findings); first {
+			a.printDeployment(target, d)
+		}
+	}
+	if d.Started != nil {
+		if _, err := a.follow(ctx, client, *d.Started); err != nil {
+			return result, err
+		}
+		target.ID = d.Started.StackID
+	}
+	detail, err := control.Call(ctx, client, (*control.Service).Show, target.Ref())
+	files.Restore(detail.Findings)
+	later := slices.DeleteFunc(detail.Findings, func(f diag.Finding) bool {
+		return slices.ContainsFunc(d.Findings, func(g diag.Finding) bool { return f.Code == g.Code && f.Message == g.Message })
+	})
+	detail.Findings = append(append(diag.Findings{}, d.Findings...), later...)
+	return deployed{Detail: detail, Changes: d.Changes, Unchanged: d.Unchanged, shown: len(d.Findings)}, err
+}
+
+// awaitIdle lets an earlier operation end, such as one that Ctrl-C interrupted.
+func (a *app) awaitIdle(ctx context.Context, client *control.Client, ref control.StackRef) (control.Summary, error) {
+	target, err := control.Call(ctx, client, (*control.Service).Locate, ref)
+	if err != nil || !target.Status.IsBusy() {
+		return target, err
+	}
+	a.log.line("%s is in %s; waiting for that to end.", bold.of(target.Name), statusOf(target.Status))
+	progress, err := control.Call(ctx, client, (*control.Service).Events, control.EventsRequest{Stack: target.Ref(), Last: true})
+	if err == nil && progress.Status.IsBusy() {
+		_, err = a.follow(ctx, client, engine.Started{StackID: target.ID, FirstEvent: progress.Cursors[0].Next})
+	}
+	if err != nil {
+		return target, err
+	}
+	return control.Call(ctx, client, (*control.Service).Locate, ref)
+}
+
+// place names a scope, with its account only where that is not the usual one.
+func place(scope provider.Scope) string {
+	if scope.Account == provider.DefaultAccount {
+		return scope.Region
+	}
+	return scope.Region + " of " + scope.Account
+}
+
+func (a *app) printDeployment(target control.Summary, d control.Deployment) {
+	a.log.printFindings(d.Findings)
+	name, where := bold.of(target.Name), place(target.Scope)
+	switch {
+	case d.Unchanged:
+		return
+	case d.Recreates:
+		a.log.line("Creating %s in %s again, in place of the stack that rolled back: %s.", name, where, counted(len(d.Changes), "resource"))
+		return
+	case d.Creates:
+		a.log.line("Creating %s in %s: %s.", name, where, counted(len(d.Changes), "resource"))
+		return
+	}
+	a.log.line("Updating %s in %s:", name, where)
+	var rows [][]styled
+	for _, change := range d.Changes {
+		rows = append(rows, []styled{yellow.of(change.Action), plain.of(change.Resource), faint.of(change.Type)})
+	}
+	a.log.table("  ", rows)
+	a.log.line("")
+}
+
+func (a *app) printDeployed(result deployed) error {
+	if findings := result.Findings[result.shown:]; len(findings) > 0 {
+		a.log.line("")
+		a.log.printFindings(findings)
+	} else if !result.Unchanged {
+		a.log.line("")
+	}
+	switch {
+	case a.json:
+		a.out.printJSON(result)
+	case result.Unchanged:
+		a.out.line("%s: no changes", bold.of(result.Name))
+	default:
+		a.printStatus(result.Detail)
+	}
+	if !result.succeeded() {
+		return exitFailure
+	}
+	if !a.json {
+		a.out.section("Outputs", outputRows(result.Detail))
+	}
+	return nil
+}
+
+// refuse reports an error. With --json, the result has the same members as any other.
+func (a *app) refuse(ctx context.Context, client *control.Client, ref control.StackRef, err error) error {
+	refusal := diag.AsError(err)
+	if refusal == nil {
+		return err
+	}
+	a.log.printError(err)
+	if refusal.Findings.HasErrors() {
+		a.log.line("Nothing was changed.")
+	}
+	if a.json {
+		result := deployed{Changes: []control.Change{}, Error: refusal.Message}
+		var showErr error
+		if result.Detail, showErr = control.Call(ctx, client, (*control.Service).Show, ref); showErr != nil {
+			result.Name, result.Scope, result.Outputs = ref.Name, ref.Within, map[string]string{}
+		}
+		result.Findings = failureOf(err).Findings
+		a.out.printJSON(result)
+	}
+	return exitFailure
+}

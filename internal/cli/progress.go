@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"formwork/internal/control"
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/plan"
+	"formwork/internal/stack"
+)
+
+// follow shows an operation's progress until it ends, and returns the stack's status.
+func (a *app) follow(ctx context.Context, client *control.Client, started engine.Started) (stack.Status, error) {
+	_, name, _ := stack.ParseARN(started.StackID)
+	display := &progressDisplay{screen: a.log, stack: name, lastNews: time.Now()}
+	progress := control.Progress{Cursors: []control.Cursor{{StackID: started.StackID, Next: started.FirstEvent}}}
+	for {
+		var err error
+		progress, err = control.Call(ctx, client, (*control.Service).Watch, progress.Cursors)
+		ended := err != nil || ctx.Err() != nil || !progress.Status.IsBusy()
+		display.update(progress.Events, ended)
+		switch {
+		case !ended:
+		case err == nil && !progress.Status.IsBusy():
+			return progress.Status, nil
+		case ctx.Err() == nil:
+			return "", err
+		case client.URL != "":
+			a.log.line("\nInterrupted. The server goes on with %s; to watch, run: formwork events %s --follow", bold.of(name), name)
+			return "", exitInterrupted
+		default:
+			a.log.line("\nInterrupted. %s is paused where it is, and nothing is lost: any command on this state resumes it.\n"+
+				"To see it to its end, run: formwork events %s --follow", bold.of(name), name)
+			return "", exitInterrupted
+		}
+	}
+}
+
+// progressDisplay prints a line for each resource that finishes. On a terminal, those
+// that are under way stay below these lines, and are drawn anew at each update.
+type progressDisplay struct {
+	*screen
+	stack  string
+	widths []int
+	// active holds the first event of each resource that is under way.
+	active []control.Event
+	// drawn counts the lines that the next update erases.
+	drawn, frame int
+	lastNews     time.Time
+}
+
+func (p *progressDisplay) update(events []control.Event, last bool) {
+	var text strings.Builder
+	if p.drawn > 0 {
+		fmt.Fprintf(&text, "\r\x1b[%dA\x1b[J", p.drawn)
+	}
+	var rows [][]styled
+	for _, event := range events {
+		if event.Resource != "" && (p.terminal || isNews(event)) {
+			rows = append(rows, p.cells(event))
+		}
+	}
+	p.widths = widen(p.widths, rows)
+	for _, event := range events {
+		if p.track(event); isNews(event) {
+			text.WriteString(p.lineOf(event))
+			p.lastNews = time.Now()
+		}
+	}
+	const longestSilence = 10 * time.Second
+	switch p.drawn = 0; {
+	case last || len(p.active) == 0:
+	case p.terminal:
+		text.WriteString(p.live())
+	case time.Since(p.lastNews) > longestSilence:
+		text.WriteString(p.sprintf("  still waiting for %s\n", p.active[len(p.active)-1].Resource))
+		p.lastNews = time.Now()
+	}
+	p.write(text.String())
+}
+
+func (p *progressDisplay) track(event control.Event) {
+	i := slices.IndexFunc(p.active, func(other control.Event) bool { return other.Resource == event.Resource })
+	switch {
+	case event.Resource == "":
+	case i < 0 && event.Status.IsBusy():
+		p.active = append(p.active, event)
+	case i >= 0 && !event.Status.IsBusy():
+		p.active = slices.Delete(p.active, i, i+1)
+	}
+}
+
+// isNews reports whether an event deserves a line that stays: a resource's outcome or
+// a remark on it, or the stack's turn to a rollback or a cleanup.
+func isNews(event control.Event) bool {
+	if event.Resource == "" {
+		return event.Status.IsBusy() && (strings.Contains(string(event.Status), "ROLLBACK") || event.Status == stack.UpdateCleanup)
+	}
+	return !event.Status.IsBusy() || event.Reason != "" && event.Reason != "Resource creation Initiated"
+}
+
+func (p *progressDisplay) cells(event control.Event) []styled {
+	status, remark := statusOf(event.Status), plain.of(event.Reason)
+	if event.Cancelled {
+		status.style, remark.style = faint, faint
+	}
+	if event.Reason == "" && event.Type != plan.StackType && !event.Status.IsBusy() {
+		remark = faint.of(event.PhysicalID)
+	}
+	return []styled{status, plain.of(event.Resource), faint.of(event.Type), remark}
+}
+
+func (p *progressDisplay) lineOf(event control.Event) string {
+	if event.Resource == "" {
+		phase := "Rolling back"
+		if strings.Contains(string(event.Status), "CLEANUP") {
+			phase = "Cleaning up"
+		}
+		return p.sprintf("%s\n", statusStyle(event.Status).of(phase+" "+p.stack+"."))
+	}
+	return p.row("  ", p.widths, p.cells(event)) + "\n"
+}
+
+// live returns the lines of what is under way. Each must fit the terminal, or it could not be erased.
+func (p *progressDisplay) live() string {
+	columns, rows := p.size()
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	p.frame++
+	var lines []string
+	for i, event := range p.active {
+		if i > 0 && i >= rows/2 {
+			lines = append(lines, fmt.Sprint("  and ", len(p.active)-i, " more"))
+			break
+		}
+		cells := p.cells(event)
+		cells[3].text = time.Since(event.Time).Truncate(time.Second).String()
+		lines = append(lines, string(spinner[p.frame%len(spinner)])+(&screen{}).row("  ", p.widths, cells)[1:])
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		fitting := []rune(diag.Printable(line))
+		text.WriteString(p.paint(cyan.of(string(fitting[:min(len(fitting), columns-1)]))) + "\n")
+	}
+	p.drawn = len(lines)
+	return text.String()
+}

@@ -1,0 +1,227 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/plan"
+	"formwork/internal/stack"
+)
+
+// Deployment is what a deployment will do, and whether it has started.
+type Deployment struct {
+	Changes  []Change      `json:"changes"`
+	Findings diag.Findings `json:"findings,omitempty"`
+	// Creates says that the stack is new. Recreates adds that it takes the place of
+	// one whose creation had rolled back.
+	Creates   bool `json:"creates,omitempty"`
+	Recreates bool `json:"recreates,omitempty"`
+	Unchanged bool `json:"unchanged,omitempty"`
+	Outcome
+}
+
+// Deploy creates or updates a stack through a change set. It tries the request first
+// without one, so that a refusal leaves no stack in review behind.
+func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployment, err error) {
+	st, err := s.locate(request.Stack)
+	if err == nil {
+		err = checkDeployable(st, request.Options)
+	}
+	if err != nil {
+		return d, err
+	}
+	changeSet, err := s.changeSetRequest(ctx, st, request)
+	if err != nil {
+		return d, err
+	}
+	proposal, err := s.Engine.Preview(ctx, changeSet)
+	if err != nil {
+		return d, err
+	}
+	if d, err = s.deploymentOf(proposal, request.Options.Faults); err != nil {
+		return d, err
+	}
+	if d.Unchanged {
+		return d, s.setPolicy(changeSet.Stack, request.StackPolicy)
+	}
+	if !request.Consent.covers(d.Losses) {
+		return d, nil
+	}
+	// From here on, a caller who leaves must not leave the work half done.
+	ctx = context.WithoutCancel(ctx)
+	if d.Recreates = st.Status == stack.RollbackComplete; d.Recreates {
+		if err := s.discard(ctx, st); err != nil {
+			return d, err
+		}
+	}
+	d.Started, err = s.execute(ctx, changeSet, request.Consent, d.Creates && st.Status != stack.ReviewInProgress)
+	return d, err
+}
+
+func checkDeployable(st stack.Stack, options stack.Options) error {
+	switch status := st.Status; {
+	case st.ParentID != "":
+		_, root, _ := stack.ParseARN(st.RootID)
+		return diag.Invalid("%s is a nested stack; deploy %s, which manages it", st.Name, root)
+	case status == stack.CreateFailed || status == stack.UpdateFailed:
+		if options.OnFailure != stack.DoNothing {
+			return diag.Invalid("%s stopped in %s; go on from there with --no-rollback, or run: formwork repair %[1]s", st.Name, status)
+		}
+	case status.IsFailure():
+		return diag.Invalid("%s is in %s and cannot be updated; for the way out, run: formwork repair %[1]s", st.Name, status)
+	}
+	return nil
+}
+
+func (s *Service) deploymentOf(proposal *engine.Proposal, faults []stack.Fault) (d Deployment, err error) {
+	status := proposal.Stack.Status
+	d = Deployment{Changes: changesOf(proposal, ""), Unchanged: proposal.NoUpdate, Creates: status == "" || status == stack.ReviewInProgress}
+	proposal.Walk(func(p *engine.Proposal) { d.Findings.Add(p.Findings...) })
+	if err := cmp.Or(d.Findings.Err(), checkFaults(proposal, faults)); err != nil {
+		return d, err
+	}
+	d.Losses, err = s.lossesOf(proposal, "")
+	return d, err
+}
+
+// checkFaults refuses a fault that names no resource, since the rehearsal would silently succeed.
+func checkFaults(proposal *engine.Proposal, faults []stack.Fault) error {
+	var names []string
+	allKnown := true
+	proposal.Walk(func(p *engine.Proposal) {
+		names = slices.AppendSeq(names, maps.Keys(p.Baseline.Resources))
+		for _, resource := range p.Target.Resources {
+			names = append(names, resource.LogicalID)
+			allKnown = allKnown && (resource.Type != plan.StackType || p.Nested[resource.LogicalID] != nil)
+		}
+	})
+	for _, fault := range faults {
+		if allKnown && !slices.Contains(names, fault.LogicalID) {
+			return diag.Invalid("--fail names %s, which is no resource of this stack%s", fault.LogicalID, didYouMean(fault.LogicalID, names))
+		}
+	}
+	return nil
+}
+
+func didYouMean(word string, candidates []string) string {
+	if closest := diag.Closest(word, candidates); closest != "" {
+		return "; did you mean " + closest + "?"
+	}
+	return ""
+}
+
+// execute makes a change set and executes it, or else removes all trace of it.
+func (s *Service) execute(ctx context.Context, request engine.ChangeSetRequest, consent Consent, isNew bool) (*engine.Started, error) {
+	request.Name = "formwork-" + uuid.NewString()[:8]
+	ref, name := request.Stack, member("ChangeSetName", request.Name)
+	changeSet, proposal, err := s.Engine.CreateChangeSet(ctx, request)
+	if s.record(ref.Scope, "CreateChangeSet", err, member("StackName", ref.NameOrID), name); err != nil {
+		return nil, err
+	}
+	if err = s.checkChangeSet(changeSet, proposal, consent); err == nil {
+		err = s.setPolicy(ref, request.Policy)
+	}
+	if err == nil {
+		var started engine.Started
+		started, err = s.Engine.ExecuteChangeSet(engine.Execution{Stack: ref, ChangeSet: changeSet.ID})
+		if s.record(ref.Scope, "ExecuteChangeSet", err, member("StackName", ref.NameOrID), name); err == nil {
+			return &started, nil
+		}
+	}
+	cleanupErr := s.Engine.DeleteChangeSet(ref, changeSet.ID)
+	if st, _ := s.Engine.Stack(ref); isNew && st.Status == stack.ReviewInProgress && len(st.ChangeSets) == 0 {
+		cleanupErr = s.discard(ctx, st)
+	}
+	return nil, errors.Join(err, cleanupErr)
+}
+
+// checkChangeSet catches what another client changed since the preview.
+func (s *Service) checkChangeSet(changeSet stack.ChangeSet, proposal *engine.Proposal, consent Consent) error {
+	if changeSet.Failure != "" {
+		return &diag.Error{Code: diag.ValidationError, Message: changeSet.Failure, Findings: changeSet.Findings}
+	}
+	losses, err := s.lossesOf(proposal, "")
+	if err == nil && !consent.covers(losses) {
+		return diag.Invalid("%s changed while this deployment was being prepared; run it again", changeSet.StackName)
+	}
+	return err
+}
+
+func (s *Service) setPolicy(ref engine.Ref, policy string) error {
+	if policy == "" {
+		return nil
+	}
+	err := s.Engine.SetPolicy(ref, policy)
+	s.record(ref.Scope, "SetStackPolicy", err, member("StackName", ref.NameOrID))
+	return err
+}
+
+// discard deletes a stack that has no resources.
+func (s *Service) discard(ctx context.Context, st stack.Stack) error {
+	_, err := s.startDelete(ctx, st, stack.Options{})
+	if err == nil {
+		_, err = s.Engine.Wait(ctx, st.ID)
+	}
+	return err
+}
+
+// DeleteRequest asks for a stack to be deleted.
+type DeleteRequest struct {
+	Stack   StackRef      `json:"stack"`
+	Options stack.Options `json:"options,omitzero"`
+	Consent Consent       `json:"consent,omitzero"`
+}
+
+// Delete starts to delete a stack.
+func (s *Service) Delete(ctx context.Context, request DeleteRequest) (outcome Outcome, err error) {
+	st, err := s.find(ctx, request.Stack)
+	if err != nil {
+		return outcome, err
+	}
+	losses, err := s.lossesIn(st.ID, "", "deleted")
+	outcome.Losses = slices.DeleteFunc(losses, func(loss Loss) bool { return loss.isUnder(request.Options.Retain) })
+	// The engine refuses a protected stack, so there is nothing to ask about.
+	if err != nil || !request.Consent.covers(outcome.Losses) && !st.Protected {
+		return outcome, err
+	}
+	started, err := s.startDelete(ctx, st, request.Options)
+	outcome.Started = &started
+	return outcome, err
+}
+
+func (s *Service) startDelete(ctx context.Context, st stack.Stack, options stack.Options) (engine.Started, error) {
+	started, err := s.Engine.DeleteStack(ctx, engine.Control{Stack: engine.ByID(st.ID), Options: options})
+	s.record(st.Scope, "DeleteStack", err, member("StackName", st.Name))
+	return started, err
+}
+
+// Change is what a deployment does to one resource.
+type Change struct {
+	// Resource is a logical id, after those of the nested stacks that it is in: Network/Vpc.
+	Resource string `json:"resource"`
+	Type     string `json:"type"`
+	// Action is add, modify, replace or remove.
+	Action string `json:"action"`
+}
+
+func changesOf(proposal *engine.Proposal, prefix string) []Change {
+	changes := []Change{}
+	for _, change := range proposal.Plan.Changes {
+		action := map[plan.Action]string{plan.Add: "add", plan.Remove: "remove"}[change.Action]
+		if change.Replaces {
+			action = "replace"
+		}
+		changes = append(changes, Change{prefix + change.LogicalID, change.Type, cmp.Or(action, "modify")})
+		if nested := proposal.Nested[change.LogicalID]; nested != nil {
+			changes = append(changes, changesOf(nested, prefix+change.LogicalID+"/")...)
+		}
+	}
+	return changes
+}

@@ -1,0 +1,90 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+
+	"formwork/internal/engine"
+	"formwork/internal/plan"
+	"formwork/internal/stack"
+	"formwork/internal/value"
+)
+
+// Drift is how a stack's live resources compare with its template.
+type Drift struct {
+	Stack  string            `json:"stack"`
+	Status stack.DriftStatus `json:"status"`
+	// Resources include those of nested stacks.
+	Resources []ResourceDrift `json:"resources"`
+}
+
+// ResourceDrift is how one resource compares.
+type ResourceDrift struct {
+	Resource    string            `json:"resource"`
+	Type        string            `json:"type"`
+	PhysicalID  string            `json:"physicalId"`
+	Status      stack.DriftStatus `json:"status"`
+	Differences []Difference      `json:"differences,omitempty"`
+}
+
+// Difference is one property that has drifted. A side that lacks it is left out.
+type Difference struct {
+	Path     string          `json:"path"`
+	Expected json.RawMessage `json:"expected,omitempty"`
+	Actual   json.RawMessage `json:"actual,omitempty"`
+}
+
+// Drift compares a stack, and those nested in it, with what is live.
+func (s *Service) Drift(ctx context.Context, ref StackRef) (Drift, error) {
+	st, err := s.find(ctx, ref)
+	if err != nil {
+		return Drift{}, err
+	}
+	drift := Drift{Stack: st.Name, Status: stack.InSync, Resources: []ResourceDrift{}}
+	err = s.detect(ctx, &drift, engine.ByID(st.ID), "")
+	return drift, err
+}
+
+func (s *Service) detect(ctx context.Context, drift *Drift, ref engine.Ref, prefix string) error {
+	detection, err := s.Engine.DetectDrift(ctx, ref, nil)
+	if s.record(ref.Scope, "DetectStackDrift", err, member("StackName", ref.NameOrID)); err != nil {
+		return err
+	}
+	if detection.Status == stack.Drifted {
+		drift.Status = stack.Drifted
+	}
+	st, resources, err := s.Engine.Resources(ref)
+	if err != nil {
+		return err
+	}
+	mask := s.maskOf(st)
+	for _, resource := range resources {
+		view := ResourceDrift{Resource: prefix + resource.LogicalID, Type: resource.Type, PhysicalID: mask(resource.PhysicalID), Status: stack.NotChecked}
+		switch {
+		case resource.Current() == nil:
+			continue
+		case resource.Type == plan.StackType:
+			if child, err := s.Engine.Stack(engine.ByID(resource.PhysicalID)); err == nil && child.Status != stack.DeleteComplete {
+				if err := s.detect(ctx, drift, engine.ByID(child.ID), view.Resource+"/"); err != nil {
+					return err
+				}
+				continue
+			}
+			view.Status, drift.Status = stack.Gone, stack.Drifted
+		case resource.Drift != nil:
+			view.Status = resource.Drift.Status
+			for _, d := range resource.Drift.Differences {
+				view.Differences = append(view.Differences, Difference{d.Path.String(), redactedJSON(d.Before), redactedJSON(d.After)})
+			}
+		}
+		drift.Resources = append(drift.Resources, view)
+	}
+	return nil
+}
+
+func redactedJSON(v value.Value) json.RawMessage {
+	if v.IsAbsent() {
+		return nil
+	}
+	return v.Redacted().AppendJSON(nil)
+}

@@ -1,0 +1,31 @@
+package control
+
+import (
+	"net/http"
+
+	"github.com/google/uuid"
+
+	"formwork/internal/diag"
+	"formwork/internal/provider"
+	"formwork/internal/value"
+	"formwork/internal/wire"
+)
+
+// userAgent is how the call history tells formwork's own calls from other clients'.
+const userAgent = "formwork"
+
+// record enters a call on the engine in the call history, as the API call that it stands for.
+func (s *Service) record(scope provider.Scope, operation string, err error, input ...value.Entry) {
+	var refusal *wire.Error
+	if refused := diag.AsError(err); refused != nil {
+		refusal = wire.Errorf(refused.Code, "%s", refused.Message)
+	} else if err != nil {
+		return
+	}
+	s.Cloud.Observe(&wire.Call{
+		Scope: scope, AccessKey: scope.Account, RequestID: uuid.NewString(), Service: "cloudformation", Operation: operation,
+		Request: &http.Request{Header: http.Header{"User-Agent": {userAgent}}},
+	}, value.Map(input...), value.Value{}, refusal)
+}
+
+func member(name, text string) value.Entry { return value.Pair(name, value.String(text)) }

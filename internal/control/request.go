@@ -1,0 +1,136 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/eval"
+	"formwork/internal/parameters"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// DeployRequest asks for a stack to be brought to a template. Whatever it does not
+// mention, a parameter or a tag, keeps the value that the stack has.
+type DeployRequest struct {
+	Stack    StackRef      `json:"stack"`
+	Template engine.Source `json:"template"`
+	// Parameters are in rising order of precedence.
+	Parameters []parameters.Parameter `json:"parameters,omitempty"`
+	// SSM maps parameters to the SSM parameters that fill them, where those exist.
+	SSM         map[string]string `json:"ssm,omitempty"`
+	Tags        map[string]string `json:"tags,omitempty"`
+	RemoveTags  []string          `json:"removeTags,omitempty"`
+	StackPolicy string            `json:"stackPolicy,omitempty"`
+	Options     stack.Options     `json:"options,omitzero"`
+	Consent     Consent           `json:"consent,omitzero"`
+}
+
+// preview works out what a deployment would do, and changes nothing.
+func (s *Service) preview(ctx context.Context, request DeployRequest) (*engine.Proposal, error) {
+	st, err := s.locate(request.Stack)
+	if err != nil {
+		return nil, err
+	}
+	changeSet, err := s.changeSetRequest(ctx, st, request)
+	if err != nil {
+		return nil, err
+	}
+	return s.Engine.Preview(ctx, changeSet)
+}
+
+func (s *Service) changeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (c engine.ChangeSetRequest, err error) {
+	if st.Status == stack.RollbackComplete {
+		st.Settings = stack.Settings{} // it will be made anew
+	}
+	c.IncludeNested = true
+	c.Request = engine.Request{
+		Stack: engine.Ref{Scope: st.Scope, NameOrID: st.Name}, Template: request.Template, KeepParameters: true,
+		Capabilities: engine.AllCapabilities(), Options: request.Options, Policy: request.StackPolicy,
+		Parameters: map[string]value.Value{},
+	}
+	for _, parameter := range request.Parameters {
+		c.Parameters[parameter.Key] = value.String(parameter.Value).At(parameter.At)
+		if parameter.UsePrevious {
+			delete(c.Parameters, parameter.Key)
+		}
+	}
+	if c.Tags, err = mergeTags(st.Settings.Tags, request); err != nil {
+		return c, err
+	}
+	return c, s.fillFromSSM(ctx, c.Request, request.SSM)
+}
+
+// outlineOf returns a template's parameters. The engine reports what is wrong with it.
+func outlineOf(source engine.Source) (_ *template.Template, wellFormed bool) {
+	document, _ := template.Decode(&diag.File{Name: source.FileName, Text: source.Body}, template.Dialect{})
+	outline, _ := template.Outline(document)
+	return outline, document.IsMap()
+}
+
+// fillFromSSM sets parameters from SSM. One that SSM lacks has its Default, not an
+// earlier value, so that deleting the SSM parameter undoes it.
+func (s *Service) fillFromSSM(ctx context.Context, request engine.Request, names map[string]string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	outline, _ := outlineOf(request.Template)
+	var findings diag.Findings
+	for _, key := range slices.Sorted(maps.Keys(names)) {
+		declared := outline.Parameter(key)
+		if declared == nil {
+			request.Parameters[key] = value.String("") // the engine refuses it, with a suggestion
+			continue
+		}
+		stored, err := s.Cloud.Parameter(ctx, request.Stack.Scope, names[key])
+		switch isMissing := errors.Is(err, provider.ErrNotFound); {
+		case declared.IsStored():
+			findings.Add(diag.Errorf(eval.CodeParameter, declared.At, "%s takes the name of an SSM parameter, not its value", key).
+				WithFix("pass -p %s in place of --ssm", diag.ShellQuote(key+"="+names[key])))
+		case isMissing && request.Parameters[key].Or(declared.Body.Get("Default")).IsAbsent():
+			findings.Add(diag.Errorf(eval.CodeParameter, declared.At, "SSM has no parameter %s, and %s has no Default", names[key], key).
+				WithFix("give it a Default, or run: formwork run -- aws ssm put-parameter --type String --name %s --value VALUE", diag.ShellQuote(names[key])))
+		case isMissing:
+			request.Parameters[key] = request.Parameters[key].Or(declared.Body.Get("Default"))
+		case err != nil:
+			return err
+		case stored.Type == "SecureString" && !declared.NoEcho():
+			findings.Add(diag.Errorf(eval.CodeParameter, declared.At, "%s is a SecureString, and anyone could read it from %s", names[key], key).
+				WithFix("add NoEcho: true to %s", key))
+		default:
+			request.Parameters[key] = value.String(stored.Value)
+		}
+	}
+	return findings.Err()
+}
+
+// AWS's quotas for a stack's tags.
+const maxTags, maxTagKey, maxTagValue = 50, 128, 256
+
+func mergeTags(old []provider.Tag, request DeployRequest) ([]provider.Tag, error) {
+	tags := slices.DeleteFunc(append([]provider.Tag{}, old...), func(tag provider.Tag) bool { return slices.Contains(request.RemoveTags, tag.Key) })
+	for _, key := range slices.Sorted(maps.Keys(request.Tags)) {
+		tag := provider.Tag{Key: key, Value: request.Tags[key]}
+		switch i := slices.IndexFunc(tags, func(other provider.Tag) bool { return other.Key == key }); {
+		case strings.HasPrefix(strings.ToLower(key), "aws:"):
+			return nil, diag.Invalid("the tag %s starts with aws:, which only AWS may use", key)
+		case key == "" || utf8.RuneCountInString(key) > maxTagKey || utf8.RuneCountInString(tag.Value) > maxTagValue:
+			return nil, diag.Invalid("the tag %.40q must have a key of 1 to %d characters, and a value of at most %d", key, maxTagKey, maxTagValue)
+		case i >= 0:
+			tags[i] = tag
+		case len(tags) == maxTags:
+			return nil, diag.Invalid("a stack may have at most %d tags", maxTags)
+		default:
+			tags = append(tags, tag)
+		}
+	}
+	return tags, nil
+}

@@ -1,0 +1,138 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/stack"
+	"formwork/internal/value"
+)
+
+// patience is how long a read waits for an operation that is about to end.
+const patience = time.Second
+
+// Detail is all about one stack.
+type Detail struct {
+	Summary
+	Protected  bool              `json:"protected,omitempty"`
+	Parameters map[string]string `json:"parameters"`
+	Tags       map[string]string `json:"tags"`
+	Outputs    map[string]string `json:"outputs"`
+	// Exports maps the keys of exported outputs to their export names.
+	Exports   map[string]string `json:"exports"`
+	Resources []Resource        `json:"resources"`
+	// Findings say why the last operation failed, and what was assumed.
+	Findings diag.Findings `json:"findings"`
+}
+
+// Resource is one of a stack's resources.
+type Resource struct {
+	LogicalID  string       `json:"logicalId"`
+	Type       string       `json:"type"`
+	PhysicalID string       `json:"physicalId,omitempty"`
+	Status     stack.Status `json:"status"`
+	Reason     string       `json:"reason,omitempty"`
+	Changed    time.Time    `json:"changed"`
+}
+
+// Show returns a stack.
+func (s *Service) Show(ctx context.Context, ref StackRef) (d Detail, err error) {
+	st, err := s.find(ctx, ref)
+	if err != nil {
+		return d, err
+	}
+	s.Engine.Linger(ctx, st.ID, patience)
+	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
+	if err != nil {
+		return d, err
+	}
+	mask := s.maskOf(st)
+	d = Detail{
+		Summary: summaryOf(st), Protected: st.Protected, Resources: []Resource{}, Findings: diag.Findings{},
+		Parameters: map[string]string{}, Tags: map[string]string{}, Outputs: map[string]string{}, Exports: map[string]string{},
+	}
+	d.Reason = mask(st.Reason)
+	for _, parameter := range st.Settings.Parameters {
+		d.Parameters[parameter.Key] = parameter.Given.String()
+	}
+	for _, tag := range st.Settings.Tags {
+		d.Tags[tag.Key] = tag.Value
+	}
+	for _, output := range st.Outputs {
+		if d.Outputs[output.Key] = mask(output.Value.String()); output.ExportName != "" {
+			d.Exports[output.Key] = mask(output.ExportName)
+		}
+	}
+	for _, r := range resources {
+		if r.Status != "" {
+			d.Resources = append(d.Resources, Resource{r.LogicalID, r.Type, mask(r.PhysicalID), r.Status, mask(r.Reason), r.Time})
+		}
+	}
+	findings, err := s.findingsOf(ctx, st)
+	d.Findings.Add(findings...)
+	return d, err
+}
+
+// maskOf returns a function that hides a stack's secret parameters in text that has
+// lost its marks: a name made from one, or a service's error that quotes it.
+func (s *Service) maskOf(st stack.Stack) func(string) string {
+	const shortest = 4 // less would turn up by chance, and give itself away
+	var secrets []string
+	for _, number := range st.Revisions {
+		revision, err := s.Engine.Revision(st.ID, number)
+		if err != nil {
+			continue // it was dropped a moment ago
+		}
+		for _, parameter := range revision.Settings.Parameters {
+			if secret := parameter.Resolved.Or(parameter.Given); secret.IsSecret() && len(secret.Text()) >= shortest {
+				secrets = append(secrets, secret.Text())
+			}
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range secrets {
+		pairs = append(pairs, secret, value.Mask)
+	}
+	return strings.NewReplacer(pairs...).Replace
+}
+
+// Source is a template's text.
+type Source struct {
+	FileName string `json:"fileName"`
+	Body     string `json:"body"`
+}
+
+// Template returns a stack's template as it was submitted.
+func (s *Service) Template(ctx context.Context, ref StackRef) (Source, error) {
+	st, err := s.find(ctx, ref)
+	if err != nil {
+		return Source{}, err
+	}
+	if st.Revision == 0 {
+		return Source{}, diag.Invalid("%s is in %s, and has no template", st.Name, st.Status)
+	}
+	revision, err := s.Engine.Revision(st.ID, st.Revision)
+	return Source{revision.FileName, revision.Body}, err
+}
+
+// Settle waits for the operations that are about to end, and returns the stacks that are still busy.
+func (s *Service) Settle(ctx context.Context, longest time.Duration) ([]Summary, error) {
+	busy := func() ([]Summary, error) {
+		stacks, err := s.List(ctx, ListRequest{})
+		return slices.DeleteFunc(stacks, func(st Summary) bool { return !st.Status.IsBusy() }), err
+	}
+	stacks, err := busy()
+	if err != nil || len(stacks) == 0 {
+		return nil, err
+	}
+	for _, st := range stacks {
+		s.Engine.Linger(ctx, st.ID, longest)
+	}
+	return busy()
+}
