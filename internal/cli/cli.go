@@ -62,6 +62,8 @@ func (a *app) commands() []*cobra.Command {
 		a.showCommand(),
 		a.eventsCommand(),
 		a.driftCommand(),
+		a.expandCommand(),
+		a.graphCommand(),
 		a.serveCommand(),
 		a.runCommand(),
 		a.versionCommand(),

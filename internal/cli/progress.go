@@ -17,7 +17,7 @@ import (
 // follow shows an operation's progress until it ends, and returns the stack's status.
 func (a *app) follow(ctx context.Context, client *control.Client, started engine.Started) (stack.Status, error) {
 	_, name, _ := stack.ParseARN(started.StackID)
-	display := &progressDisplay{screen: a.log, stack: name, lastNews: time.Now()}
+	display := &progressDisplay{screen: a.log, lastNews: time.Now()}
 	progress := control.Progress{Cursors: []control.Cursor{{StackID: started.StackID, Next: started.FirstEvent}}}
 	for {
 		var err error
@@ -45,8 +45,9 @@ func (a *app) follow(ctx context.Context, client *control.Client, started engine
 // that are under way stay below these lines, and are drawn anew at each update.
 type progressDisplay struct {
 	*screen
-	stack  string
 	widths []int
+	// heading announces the stack's phase, once a resource has something to show in it.
+	heading string
 	// active holds the first event of each resource that is under way.
 	active []control.Event
 	// drawn counts the lines that the next update erases.
@@ -67,9 +68,13 @@ func (p *progressDisplay) update(events []control.Event, last bool) {
 	}
 	p.widths = widen(p.widths, rows)
 	for _, event := range events {
-		if p.track(event); isNews(event) {
-			text.WriteString(p.lineOf(event))
-			p.lastNews = time.Now()
+		p.track(event)
+		switch {
+		case event.Resource == "":
+			p.heading = p.headingOf(event.Status)
+		case isNews(event):
+			text.WriteString(p.heading + p.row("  ", p.widths, p.cells(event)) + "\n")
+			p.heading, p.lastNews = "", time.Now()
 		}
 	}
 	const longestSilence = 10 * time.Second
@@ -95,12 +100,8 @@ func (p *progressDisplay) track(event control.Event) {
 	}
 }
 
-// isNews reports whether an event deserves a line that stays: a resource's outcome or
-// a remark on it, or the stack's turn to a rollback or a cleanup.
+// isNews reports whether a resource's event deserves a line that stays: an outcome, or a remark.
 func isNews(event control.Event) bool {
-	if event.Resource == "" {
-		return event.Status.IsBusy() && (strings.Contains(string(event.Status), "ROLLBACK") || event.Status == stack.UpdateCleanup)
-	}
 	return !event.Status.IsBusy() || event.Reason != "" && event.Reason != "Resource creation Initiated"
 }
 
@@ -115,15 +116,14 @@ func (p *progressDisplay) cells(event control.Event) []styled {
 	return []styled{status, plain.of(event.Resource), faint.of(event.Type), remark}
 }
 
-func (p *progressDisplay) lineOf(event control.Event) string {
-	if event.Resource == "" {
-		phase := "Rolling back"
-		if strings.Contains(string(event.Status), "CLEANUP") {
-			phase = "Cleaning up"
-		}
-		return p.sprintf("%s\n", statusStyle(event.Status).of(phase+" "+p.stack+"."))
+func (p *progressDisplay) headingOf(status stack.Status) string {
+	switch {
+	case strings.Contains(string(status), "CLEANUP"):
+		return "Cleaning up:\n"
+	case strings.Contains(string(status), "ROLLBACK"):
+		return p.sprintf("%s\n", yellow.of("Rolling back:"))
 	}
-	return p.row("  ", p.widths, p.cells(event)) + "\n"
+	return ""
 }
 
 // live returns the lines of what is under way. Each must fit the terminal, or it could not be erased.

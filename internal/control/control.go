@@ -44,6 +44,8 @@ func calls() []call {
 		serve((*Service).Deploy),
 		serve((*Service).Delete),
 		serve((*Service).Drift),
+		serve((*Service).Inspect),
+		serve((*Service).Diagram),
 	}
 }
 

@@ -70,10 +70,10 @@ func (s *Service) changeSetRequest(ctx context.Context, st stack.Stack, request 
 }
 
 // outlineOf returns a template's parameters. The engine reports what is wrong with it.
-func outlineOf(source engine.Source) (_ *template.Template, wellFormed bool) {
+func outlineOf(source engine.Source) *template.Template {
 	document, _ := template.Decode(&diag.File{Name: source.FileName, Text: source.Body}, template.Dialect{})
 	outline, _ := template.Outline(document)
-	return outline, document.IsMap()
+	return outline
 }
 
 // fillFromSSM sets parameters from SSM. One that SSM lacks has its Default, not an
@@ -82,7 +82,7 @@ func (s *Service) fillFromSSM(ctx context.Context, request engine.Request, names
 	if len(names) == 0 {
 		return nil
 	}
-	outline, _ := outlineOf(request.Template)
+	outline := outlineOf(request.Template)
 	var findings diag.Findings
 	for _, key := range slices.Sorted(maps.Keys(names)) {
 		declared := outline.Parameter(key)
