@@ -87,14 +87,24 @@ func holds(rule []string, was, is, after value.Value) bool {
 		ignored := dotted(rule[1:]...)
 		return !value.Equal(ignored.strip(was), ignored.strip(is))
 	case "where":
-		chosen := func(list value.Value) value.Value {
-			return value.List(slices.DeleteFunc(slices.Clone(list.Items()), func(item value.Value) bool {
-				return !item.Get(rule[1]).IsTrue()
-			})...)
-		}
-		return !value.Equal(chosen(was), chosen(is))
+		return differIn(was, is, func(item value.Value) bool { return item.Get(rule[1]).IsTrue() })
+	case "named-in":
+		names := collect(nil, after, value.Path{rule[1], "*", rule[2]})
+		return differIn(was, is, func(item value.Value) bool {
+			return slices.ContainsFunc(names, func(name value.Value) bool { return value.Equal(name, item.Get(rule[2])) })
+		})
 	}
 	return false
+}
+
+// differIn reports whether two lists differ, order aside, in the items that matter.
+func differIn(was, is value.Value, matters func(item value.Value) bool) bool {
+	lacks := func(a, b value.Value) bool {
+		return slices.ContainsFunc(a.Items(), func(item value.Value) bool {
+			return matters(item) && !slices.ContainsFunc(b.Items(), func(other value.Value) bool { return value.Equal(item, other) })
+		})
+	}
+	return lacks(was, is) || lacks(is, was)
 }
 
 // changed returns the first of ps at which two values differ, or nil.

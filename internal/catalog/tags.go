@@ -26,6 +26,7 @@ func (t *Type) loadTags(extras value.Value) {
 			continue
 		}
 		style := tagStyle{property: property, system: tagging.Get("cloudFormationSystemTags").Text() != "false"}
+		style.system = style.system || t.facts.has("system-tags")
 		if s.items != nil {
 			for _, key := range s.items.keys() {
 				switch strings.TrimPrefix(strings.ToLower(key), "tag") {

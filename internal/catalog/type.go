@@ -25,6 +25,8 @@ type Type struct {
 	Snapshots bool
 	// Signals says that a CreationPolicy acts on the type.
 	Signals bool
+	// Builtin says that CloudFormation itself provides the type, and no service.
+	Builtin bool
 	// Takes is the typical time of a create or a delete.
 	Takes time.Duration
 
@@ -111,6 +113,7 @@ func newType(name string, schema value.Value, facts facts) *Type {
 		Name:             name,
 		Stateful:         extras.Get("stateful").IsTrue() || facts.has("stateful"),
 		DeleteThenCreate: schema.Get("replacementStrategy").Text() == "delete_then_create",
+		Builtin:          facts.has("builtin"),
 		Snapshots:        facts.has("snapshots"),
 		Signals:          facts.has("signals"),
 		Takes:            timeClass(facts.word("takes")),

@@ -41,16 +41,25 @@ type Problem struct {
 // Validate checks properties against the schema, reading scalars as CloudFormation
 // does. It passes over unknown values and dynamic references.
 func (t *Type) Validate(properties value.Value) []Problem {
-	v := validator{t: t}
+	return (&validator{t: t}).run(properties)
+}
+
+// ValidateStrictly is Validate as Cloud Control does it: "30" is no number there.
+func (t *Type) ValidateStrictly(properties value.Value) []Problem {
+	return (&validator{t: t, strict: true}).run(properties)
+}
+
+func (v *validator) run(properties value.Value) []Problem {
 	if properties.IsAbsent() || properties.Kind() == value.KindNull {
 		properties = value.Map().At(properties.Range())
 	}
-	v.check(t.root, properties)
+	v.check(v.t.root, properties)
 	return v.problems
 }
 
 type validator struct {
 	t        *Type
+	strict   bool
 	path     value.Path
 	problems []Problem
 }
@@ -89,7 +98,7 @@ func (v *validator) check(s *shape, given value.Value) {
 	}
 	fitted, ok := s.fit(given)
 	switch {
-	case !ok:
+	case !ok || v.strict && fitted.Kind() != given.Kind():
 		v.wrongType(s, given)
 	case fitted.IsMap():
 		v.checkMap(s, fitted)

@@ -53,7 +53,7 @@ func TestEveryTypeIsWhole(t *testing.T) {
 
 // A misspelt fact would otherwise do nothing, silently.
 func TestOverridesNameWhatExists(t *testing.T) {
-	flags := []string{"builtin", "open", "global", "signals", "snapshots", "stateful", "unchecked",
+	flags := []string{"builtin", "open", "global", "signals", "snapshots", "stateful", "unchecked", "system-tags",
 		"takes", "naming", "referent", "attribute", "attributes-under", "grows", "settled"}
 	lists := []string{"capability", "create-only", "identifier", "immutable", "interrupts", "name", "optional",
 		"snapshot-by-default", "unique", "write-only"}

@@ -62,9 +62,23 @@ type Change struct {
 // ByStack reports whether a stack asked for the change, and not a service's own API.
 func (c *Change) ByStack() bool { return c.Request.Token != "" }
 
+// IsDelete reports whether the change is a deletion.
+func (c *Change) IsDelete() bool { return c.Action == provider.Delete }
+
 // Changed reports whether any of some top-level properties differs from before.
 func (c *Change) Changed(keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return !value.Equal(c.Old.Model.Get(key), c.Model.Get(key)) })
+}
+
+// Retry is for a Finish hook whose check other steps may yet satisfy. Like AWS's
+// handlers, a stack tries again for half an hour before it gives up with err.
+func (c *Change) Retry(err error) error {
+	const tries, pause = 6, 5 * time.Minute
+	if err == nil || !c.ByStack() || c.Request.Cancelled || c.Step.Polls >= tries {
+		return err
+	}
+	c.Again, c.Takes = true, pause
+	return nil
 }
 
 func (h Hook) run(tx *Tx, c *Change) error {
@@ -148,7 +162,7 @@ func (tx *Tx) finish(c *Change) error {
 			c.Step.Unsettled = nil
 		}
 	}
-	if c.Action == provider.Delete && !c.Again {
+	if c.IsDelete() && !c.Again {
 		tx.Bury(c.Row)
 	} else {
 		tx.save(c)
@@ -181,16 +195,9 @@ func (tx *Tx) create(t *catalog.Type, c *Change) error {
 		c.Ref = t.Ref(c.Model, birth)
 	}
 	if other := tx.rival(t, c.Row); other.Exists() {
-		return blame(tx.taken(other), pathTo(t.NameProperty))
+		return tx.taken(other)
 	}
 	return rules.Create.run(tx, c)
-}
-
-func pathTo(property string) value.Path {
-	if property == "" {
-		return nil
-	}
-	return value.Path{property}
 }
 
 // rival returns the resource that has a new row's identifier or name. One that was
@@ -236,7 +243,7 @@ func (tx *Tx) update(t *catalog.Type, c *Change) error {
 		return err
 	}
 	if other := tx.namesake(t, c.Row); other.Exists() {
-		return blame(tx.taken(other), pathTo(t.NameProperty))
+		return tx.taken(other)
 	}
 	return rules.Update.run(tx, c)
 }
@@ -287,7 +294,7 @@ func (tx *Tx) admit(t *catalog.Type, c *Change) error {
 			continue
 		}
 		if _, err := tx.Need(reference.Type, reference.ID); err != nil {
-			return blame(err, reference.Path)
+			return Blame(err, reference.Path...)
 		}
 	}
 	return nil

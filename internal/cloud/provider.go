@@ -54,7 +54,7 @@ func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
 		c.Row = c.Old
 		switch {
 		case request.Action == provider.Update && !c.Exists():
-			return nil, tx.missing(request.Type, id)
+			return nil, tx.Missing(request.Type, id)
 		case request.Action == provider.Update:
 			c.Model, step.Unsettled = patch(t, c.Old, t.WithTags(t.Normalize(request.Previous), request.PreviousTags), wanted)
 		case !c.Exists() || request.Repeated && tx.Get(request.Type+goneSuffix, id).Step.Token == request.Token:
@@ -101,7 +101,7 @@ func (c *Cloud) Poll(_ context.Context, request provider.Request, last provider.
 				return provider.Progress{Status: provider.Succeeded, Resource: last.Resource}, nil
 			}
 		case !row.Exists():
-			return provider.Progress{}, tx.missing(request.Type, last.Resource.Identifier)
+			return provider.Progress{}, tx.Missing(request.Type, last.Resource.Identifier)
 		case !ours:
 			return provider.Progress{Status: provider.Succeeded, Resource: tx.resource(row)}, nil
 		case row.Step.Action == "" || strconv.Itoa(row.Step.Polls) != last.State:

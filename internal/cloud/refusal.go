@@ -137,7 +137,8 @@ func sdkName(typeName string) string {
 	return strings.Replace(service, "DB", "Db", 1)
 }
 
-func (tx *Tx) missing(typeName, id string) error {
+// Missing returns the refusal of an id that does not exist, in the words of its type.
+func (tx *Tx) Missing(typeName, id string) error {
 	if missing := tx.cloud.rules[typeName].Missing; missing != nil {
 		return missing(id)
 	}
@@ -146,16 +147,20 @@ func (tx *Tx) missing(typeName, id string) error {
 }
 
 func (tx *Tx) taken(other Row) error {
-	if taken := tx.cloud.rules[other.Type].Taken; taken != nil {
-		return taken(other)
-	}
-	return Refuse("AlreadyExistsException", "Resource of type '%s' with identifier '%s' already exists.", other.Type, other.ID).
+	var err error = Refuse("AlreadyExistsException", "Resource of type '%s' with identifier '%s' already exists.", other.Type, other.ID).
 		Because(other.Ref).Worded(FromHandler)
+	if taken := tx.cloud.rules[other.Type].Taken; taken != nil {
+		err = taken(other)
+	}
+	if name := tx.Type(other.Type).NameProperty; name != "" {
+		return Blame(err, name)
+	}
+	return err
 }
 
-// blame points a refusal at a property, unless it already names one.
-func blame(err error, path value.Path) error {
-	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Path == nil {
+// Blame points a refusal at a property, and returns it.
+func Blame(err error, path ...string) error {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		refusal.Path = path
 	}
 	return err

@@ -188,7 +188,7 @@ func (tx *Tx) Find(typeName, id string) (Row, error) {
 	if row := tx.Get(typeName, id); row.Exists() {
 		return row, nil
 	}
-	return Row{}, tx.missing(typeName, id)
+	return Row{}, tx.Missing(typeName, id)
 }
 
 // Need is Find for a resource that another refers to. One that was never seen is
@@ -197,7 +197,7 @@ func (tx *Tx) Need(typeName, id string) (Row, error) {
 	row := tx.Get(typeName, id)
 	if !row.Exists() {
 		if id == "" || tx.Gone(typeName, id) {
-			return Row{}, tx.missing(typeName, id)
+			return Row{}, tx.Missing(typeName, id)
 		}
 		row = Row{Type: typeName, ID: id, Model: value.Map(), Assumed: true}
 		if t := tx.Type(typeName); t != nil && len(t.PrimaryIdentifier) == 1 {

@@ -64,6 +64,7 @@ func New(config Config) (*Cloud, error) {
 	c.services = []*wire.Service{
 		c.Lambda.API(), c.S3.API(), c.Secrets.API(), c.SNS.API(), c.SQS.API(), c.SSM.API(), c.STS.API(), c.Trail.API(),
 	}
+	c.services = append(c.services, compute(base)...)
 	return c, nil
 }
 

@@ -1,0 +1,155 @@
+package ec2
+
+import (
+	"cmp"
+	"slices"
+
+	"formwork/internal/cloud"
+	"formwork/internal/cloud/calls"
+	"formwork/internal/value"
+)
+
+func (a api) addresses() {
+	a.Cloud.Register(addressType, cloud.Rules{
+		Create: followInstance, Update: followInstance, Finish: finishAddress,
+		Assume: func(tx *cloud.Tx, row *cloud.Row) {
+			row.Model = calls.Texts("AllocationId", row.ID, "PublicIp", tx.Random(publicAddress))
+		},
+		Missing: calls.Missing("InvalidAllocationID.NotFound", "The allocation ID '%s' does not exist"),
+	})
+	a.Cloud.Register(addressLinkType, cloud.Rules{
+		Create: associateAddress,
+		Finish: func(tx *cloud.Tx, c *cloud.Change) error {
+			if c.IsDelete() {
+				return nil
+			}
+			return c.Retry(checkReachable(tx, c.Row))
+		},
+		Missing: calls.Missing("InvalidAssociationID.NotFound", "The association ID '%s' does not exist"),
+	})
+	a.create("AllocateAddress", addressType, "Domain", "", showAddress)
+	a.Serve("ReleaseAddress", "AllocationId", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		id := in.Get("AllocationId").Text()
+		return value.Map(), tx.Delete(addressType, cmp.Or(cloud.First(tx.Having(addressType, "AllocationId", id)).ID, id))
+	})
+	const link calls.Fields = "AllocationId PublicIp=EIP InstanceId NetworkInterfaceId PrivateIpAddress"
+	a.Serve("AssociateAddress", link+" AllowReassociation", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		if in.Get("AllowReassociation").Text() != "false" {
+			address, _ := needAddress(tx, in.Get("AllocationId").Or(in.Get("PublicIp")).Text())
+			for _, old := range addressLinks(tx, address) {
+				tx.Bury(old)
+			}
+		}
+		made, err := tx.Create(addressLinkType, link.Read(in, value.Map()))
+		return calls.Texts("AssociationId", made.ID), err
+	})
+	a.Delete("DisassociateAddress", addressLinkType, "AssociationId")
+	a.List(calls.Listing{
+		Operation: "DescribeAddresses", Type: addressType, Result: "Addresses", Show: showAddress, Unpaged: true,
+		Select: "AllocationIds=AllocationId PublicIps=PublicIp",
+		Filters: "allocation-id=AllocationId association-id=AssociationId public-ip=PublicIp instance-id=InstanceId domain=Domain " +
+			"network-interface-id=NetworkInterfaceId private-ip-address=PrivateIpAddress" + tagFilters,
+	})
+}
+
+const publicAddress = "54.${octet}.${octet}.${octet}"
+
+// needAddress returns an Elastic IP by its allocation id or its address.
+func needAddress(tx *cloud.Tx, id string) (cloud.Row, error) {
+	if found := append(tx.Having(addressType, "AllocationId", id), tx.Having(addressType, "PublicIp", id)...); found != nil {
+		id = found[0].ID
+	}
+	return tx.Need(addressType, id)
+}
+
+func addressLinks(tx *cloud.Tx, address cloud.Row) []cloud.Row {
+	return noted(tx, addressLinkType, "allocation", address.Text("AllocationId"))
+}
+
+func addressHolders(tx *cloud.Tx, address cloud.Row) []cloud.Row {
+	return append(addressLinks(tx, address), tx.Having(natType, "AllocationId", address.Text("AllocationId"))...)
+}
+
+// followInstance keeps an address on the instance that its own InstanceId names.
+func followInstance(tx *cloud.Tx, c *cloud.Change) error {
+	if !c.Changed("InstanceId") {
+		return nil
+	}
+	for _, link := range addressLinks(tx, c.Row) {
+		tx.Bury(link)
+	}
+	if c.Text("InstanceId") == "" {
+		return nil
+	}
+	tx.Put(c.Row)
+	_, err := tx.Create(addressLinkType, calls.Fields("AllocationId InstanceId").Show(c.Model))
+	return err
+}
+
+func finishAddress(tx *cloud.Tx, c *cloud.Change) error {
+	if !c.IsDelete() {
+		return nil
+	}
+	// CloudFormation disassociates an address before it releases it.
+	if c.ByStack() {
+		for _, link := range addressLinks(tx, c.Row) {
+			tx.Bury(link)
+		}
+	}
+	if holders := addressHolders(tx, c.Row); holders != nil {
+		return c.Retry(cloud.Refuse("InvalidIPAddress.InUse", "Address %s is in use.", c.Text("PublicIp")).Because(calls.Refs(holders)...))
+	}
+	// Others know an address by its allocation id alone.
+	tx.Bury(cloud.Row{Type: addressType, ID: c.Text("AllocationId")})
+	return nil
+}
+
+func associateAddress(tx *cloud.Tx, c *cloud.Change) error {
+	address, err := needAddress(tx, cmp.Or(c.Text("AllocationId"), c.Text("EIP")))
+	if err != nil {
+		return err
+	}
+	if holders := addressHolders(tx, address); holders != nil {
+		return cloud.Refuse("Resource.AlreadyAssociated", "resource %s is already associated with associate-id %s",
+			address.Text("AllocationId"), holders[0].ID).Because(holders[0].Ref)
+	}
+	if c.Text("NetworkInterfaceId") == "" && c.Text("InstanceId") == "" {
+		return missingParameter("instanceId or networkInterfaceId")
+	}
+	nic := tx.Get(interfaceType, c.Text("NetworkInterfaceId"))
+	if !nic.Exists() {
+		nic = interfaceAt(tx, c.Text("InstanceId"), "0")
+	}
+	private := cmp.Or(c.Text("PrivateIpAddress"), nic.Text("PrimaryPrivateIpAddress"))
+	if nic.Exists() && !nic.Assumed && !slices.Contains(privateIPs(nic), private) {
+		return cloud.Refuse("InvalidParameterValue", "The address %s is not assigned to the interface %s", private, nic.ID).
+			At("PrivateIpAddress").Because(nic.ID)
+	}
+	for _, displaced := range noted(tx, addressLinkType, "interface", nic.ID) {
+		if displaced.Notes.Get("private").Text() == private {
+			tx.Bury(displaced)
+		}
+	}
+	c.Notes = calls.Texts("allocation", address.Text("AllocationId"), "public", address.Text("PublicIp"), "interface", nic.ID, "private", private)
+	return nil
+}
+
+func checkReachable(tx *cloud.Tx, link cloud.Row) error {
+	if vpc := tx.Get(interfaceType, link.Notes.Get("interface").Text()).Text("VpcId"); !HasGateway(tx, vpc) {
+		return cloud.Refuse("Gateway.NotAttached", "Network %s is not attached to any internet gateway", vpc).Because(vpc)
+	}
+	return nil
+}
+
+// publicIP returns an interface's Elastic IP, or else the address that it was lent, or "".
+func publicIP(tx *cloud.Tx, nic cloud.Row) string {
+	return cloud.First(noted(tx, addressLinkType, "interface", nic.ID)).Notes.Get("public").Or(nic.Notes.Get("public")).Text()
+}
+
+func showAddress(tx *cloud.Tx, address cloud.Row) value.Value {
+	link := cloud.First(addressLinks(tx, address))
+	nic := link.Notes.Get("interface").Text()
+	return shown(tx, address, "AllocationId PublicIp", "Domain", "vpc", "PublicIpv4Pool", "amazon", "NetworkBorderGroup", tx.Scope.Region,
+		"AssociationId", link.ID, "NetworkInterfaceId", nic, "PrivateIpAddress", link.Notes.Get("private").Text(),
+		"InstanceId", cmp.Or(link.Text("InstanceId"), cloud.First(users(tx, nic, interfaceLinkType)).Text("InstanceId")))
+}

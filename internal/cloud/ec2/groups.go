@@ -1,0 +1,242 @@
+package ec2
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"formwork/internal/catalog"
+	"formwork/internal/cloud"
+	"formwork/internal/cloud/calls"
+	"formwork/internal/value"
+)
+
+// direction is one side of a security group. Its rules are in the group's own
+// property, and in resources of the type with that name.
+type direction struct {
+	name string // Ingress or Egress
+	peer string // Source or Destination
+}
+
+func ingress() direction { return direction{"Ingress", "Source"} }
+func egress() direction  { return direction{"Egress", "Destination"} }
+
+func (d direction) property() string { return "SecurityGroup" + d.name }
+func (d direction) typeName() string { return "AWS::EC2::" + d.property() }
+
+// peers lists the ways to name a rule's other end: the API's list, its field there, and the property.
+func (d direction) peers() [][3]string {
+	return [][3]string{
+		{"IpRanges", "CidrIp", "CidrIp"}, {"Ipv6Ranges", "CidrIpv6", "CidrIpv6"},
+		{"PrefixListIds", "PrefixListId", d.peer + "PrefixListId"}, {"UserIdGroupPairs", "GroupId", d.peer + "SecurityGroupId"},
+		{"UserIdGroupPairs", "GroupName", d.peer + "SecurityGroupName"},
+	}
+}
+
+func (a api) securityGroups() {
+	a.Cloud.Register(groupType, cloud.Rules{
+		Prepare: placeGroup,
+		Delete: func(_ *cloud.Tx, c *cloud.Change) error {
+			if isDefault(c.Row) {
+				return cloud.Refuse("CannotDelete", `the specified group: "%s" name: "default" cannot be deleted by a user`, c.ID)
+			}
+			return nil
+		},
+		Finish: onDelete(groupInUse, func(tx *cloud.Tx, id string) []cloud.Row {
+			return users(tx, id, ingress().typeName(), egress().typeName())
+		}),
+		Missing: calls.Missing("InvalidGroup.NotFound", "The security group '%s' does not exist"),
+		Taken: func(other cloud.Row) error {
+			return cloud.Refuse("InvalidGroup.Duplicate", "The security group '%s' already exists for VPC '%s'",
+				other.Text("GroupName"), other.Text("VpcId")).Because(other.Ref)
+		},
+	})
+	a.create("CreateSecurityGroup", groupType, "GroupName Description=GroupDescription VpcId", "", showGroup)
+	a.Serve("DeleteSecurityGroup", "GroupId GroupName", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		group, err := calledGroup(tx, in)
+		if err != nil {
+			return value.Value{}, err
+		}
+		return calls.Texts("Return", "true", "GroupId", group.ID), tx.Delete(groupType, group.ID)
+	})
+	a.List(calls.Listing{
+		Operation: "DescribeSecurityGroups", Type: groupType, Result: "SecurityGroups", Show: showGroup,
+		Select: "GroupIds=GroupId GroupNames=GroupName",
+		Filters: "group-id=GroupId group-name=GroupName vpc-id=VpcId description=Description owner-id=OwnerId " +
+			"ip-permission.cidr=IpPermissions.IpRanges.CidrIp ip-permission.from-port=IpPermissions.FromPort " +
+			"ip-permission.to-port=IpPermissions.ToPort ip-permission.protocol=IpPermissions.IpProtocol " +
+			"ip-permission.group-id=IpPermissions.UserIdGroupPairs.GroupId" + tagFilters,
+	})
+	for _, d := range []direction{ingress(), egress()} {
+		fields := calls.Fields("GroupId IpPermissions IpProtocol FromPort ToPort CidrIp")
+		if d == ingress() {
+			fields += " GroupName"
+		}
+		a.Serve("AuthorizeSecurityGroup"+d.name, fields, d.editing(d.authorize))
+		a.Serve("RevokeSecurityGroup"+d.name, fields, d.editing(d.revoke))
+	}
+}
+
+// placeGroup puts a group without a VPC in the default one. Ref then gives its name, as before there were VPCs.
+func placeGroup(tx *cloud.Tx, c *cloud.Change) error {
+	if c.Text("VpcId") != "" {
+		return nil
+	}
+	vpc, err := defaultVPC(tx)
+	if c.Set("VpcId", vpc.ID); !c.Old.Exists() {
+		c.Ref, c.Uses = cmp.Or(c.Text("GroupName"), c.Name), append(c.Uses, vpc.ID)
+	}
+	return err
+}
+
+// namedGroup returns the group with an id, or with a name in the default VPC.
+func namedGroup(tx *cloud.Tx, idOrName string) cloud.Row {
+	if catalog.TypeOfID(idOrName) == groupType {
+		return tx.Get(groupType, idOrName)
+	}
+	vpc, _ := defaultVPC(tx)
+	return cloud.First(tx.Where(groupType, func(group cloud.Row) bool {
+		return group.Text("GroupName") == idOrName && group.Text("VpcId") == vpc.ID && vpc.Exists()
+	}))
+}
+
+func calledGroup(tx *cloud.Tx, in value.Value) (cloud.Row, error) {
+	name := in.Get("GroupId").Or(in.Get("GroupName")).Text()
+	if group := namedGroup(tx, name); group.Exists() {
+		return group, nil
+	}
+	return cloud.Row{}, tx.Missing(groupType, name)
+}
+
+func groupInUse(tx *cloud.Tx, group cloud.Row) error {
+	holders := slices.DeleteFunc(users(tx, group.ID, groupType, ingress().typeName(), egress().typeName()),
+		func(row cloud.Row) bool { return belongsTo(row, group) })
+	if holders = slices.Concat(holders, occupants(tx, group.ID), tenants(tx, group.ID)); len(holders) == 0 {
+		return nil
+	}
+	return cloud.Refuse("DependencyViolation", "resource %s has a dependent object", group.ID).Because(calls.Refs(holders)...)
+}
+
+func belongsTo(rule, group cloud.Row) bool {
+	owner := cmp.Or(rule.Text("GroupId"), rule.Text("GroupName"))
+	return owner == group.ID || owner == group.Ref
+}
+
+func (d direction) standalone(tx *cloud.Tx, group cloud.Row) []cloud.Row {
+	return tx.Where(d.typeName(), func(rule cloud.Row) bool { return belongsTo(rule, group) })
+}
+
+// inline returns the rules in the group itself. All traffic may leave until some rule says otherwise.
+func (d direction) inline(tx *cloud.Tx, group cloud.Row) value.Value {
+	rules := group.Model.Get(d.property()).Or(value.List())
+	if d == egress() && rules.Len() == 0 && !group.Notes.Has(d.name) && d.standalone(tx, group) == nil {
+		return value.List(calls.Texts("IpProtocol", "-1", "CidrIp", "0.0.0.0/0"))
+	}
+	return rules
+}
+
+func (d direction) all(tx *cloud.Tx, group cloud.Row) []value.Value {
+	return d.inline(tx, group).Append(calls.Each(d.standalone(tx, group), tx.View).Items()...).Items()
+}
+
+// ports returns a rule's protocol and ports as EC2 keeps them.
+func ports(rule value.Value) value.Value {
+	protocol := strings.ToLower(rule.Get("IpProtocol").Text())
+	protocol = cmp.Or(calls.Texts("6", "tcp", "17", "udp", "1", "icmp", "all", "-1").Get(protocol).Text(), protocol)
+	if protocol == "-1" {
+		return calls.Texts("IpProtocol", protocol)
+	}
+	return calls.Texts("IpProtocol", protocol, "FromPort", rule.Get("FromPort").Text(), "ToPort", rule.Get("ToPort").Text())
+}
+
+func (d direction) same(a, b value.Value) bool {
+	return value.Equal(ports(a), ports(b)) && !slices.ContainsFunc(d.peers(), func(peer [3]string) bool {
+		return a.Get(peer[2]).Text() != b.Get(peer[2]).Text()
+	})
+}
+
+// asked splits a call's permissions into rules of one peer each.
+func (d direction) asked(in value.Value) (rules []value.Value) {
+	if in.Has("CidrIp") {
+		rules = append(rules, ports(in).With("CidrIp", in.Get("CidrIp")))
+	}
+	for _, permission := range in.Get("IpPermissions").Items() {
+		for _, peer := range d.peers() {
+			for _, item := range permission.Get(peer[0]).Items() {
+				if item.Has(peer[1]) && (peer[1] != "GroupName" || !item.Has("GroupId")) {
+					rules = append(rules, ports(permission).With(peer[2], item.Get(peer[1])).With("Description", item.Get("Description")))
+				}
+			}
+		}
+	}
+	return rules
+}
+
+// editing serves a call that applies edit to a group's inline rules, once for each rule that it names.
+func (d direction) editing(edit func(tx *cloud.Tx, group cloud.Row, rule value.Value) (value.Value, error)) calls.Handler {
+	return func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		group, err := calledGroup(tx, in)
+		if err == nil && d.asked(in) == nil {
+			err = missingParameter("ipPermissions")
+		}
+		if err != nil {
+			return value.Value{}, err
+		}
+		for _, rule := range d.asked(in) {
+			rules, err := edit(tx, group, rule)
+			if err == nil {
+				group, err = tx.Update(note(group, d.name, "edited"), group.Model.With(d.property(), rules))
+			}
+			if err != nil {
+				return value.Value{}, err
+			}
+		}
+		return calls.One("Return", value.Bool(true)), nil
+	}
+}
+
+func (d direction) authorize(tx *cloud.Tx, group cloud.Row, rule value.Value) (value.Value, error) {
+	if slices.ContainsFunc(d.all(tx, group), func(other value.Value) bool { return d.same(rule, other) }) {
+		return value.Value{}, cloud.Refuse("InvalidPermission.Duplicate", "the specified rule %s already exists", rule)
+	}
+	return d.inline(tx, group).Append(rule), nil
+}
+
+func (d direction) revoke(tx *cloud.Tx, group cloud.Row, rule value.Value) (value.Value, error) {
+	inline := d.inline(tx, group)
+	for _, row := range d.standalone(tx, group) {
+		if d.same(rule, row.Model) {
+			return inline, tx.Delete(row.Type, row.ID)
+		}
+	}
+	kept := slices.DeleteFunc(slices.Clone(inline.Items()), func(other value.Value) bool { return d.same(rule, other) })
+	if len(kept) == inline.Len() {
+		return inline, cloud.Refuse("InvalidPermission.NotFound", "The specified rule does not exist in this security group.")
+	}
+	return value.List(kept...), nil
+}
+
+// permissions gathers rules with the same ports, as the API shows them.
+func (d direction) permissions(tx *cloud.Tx, group cloud.Row) value.Value {
+	var gathered []value.Value
+	for _, rule := range d.all(tx, group) {
+		i := slices.IndexFunc(gathered, func(permission value.Value) bool { return value.Equal(ports(permission), ports(rule)) })
+		if i < 0 {
+			i, gathered = len(gathered), append(gathered, ports(rule))
+		}
+		for _, peer := range d.peers() {
+			var item value.Value
+			if rule.Has(peer[2]) {
+				item = calls.One(peer[1], rule.Get(peer[2])).With("Description", rule.Get("Description"))
+			}
+			gathered[i] = gathered[i].With(peer[0], gathered[i].Get(peer[0]).Append(item))
+		}
+	}
+	return value.List(gathered...)
+}
+
+func showGroup(tx *cloud.Tx, group cloud.Row) value.Value {
+	return shown(tx, group, "GroupId=Id GroupName Description=GroupDescription VpcId",
+		"SecurityGroupArn", tx.Scope.ARN("ec2", "security-group/"+group.ID)).
+		With("IpPermissions", ingress().permissions(tx, group)).With("IpPermissionsEgress", egress().permissions(tx, group))
+}

@@ -1,0 +1,264 @@
+package ec2
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"formwork/internal/cloud"
+	"formwork/internal/cloud/calls"
+	"formwork/internal/value"
+)
+
+func (a api) gateways() {
+	a.Cloud.Register(gatewayType, cloud.Rules{
+		Finish: onDelete(func(tx *cloud.Tx, gateway cloud.Row) error {
+			return inUse("internetGateway", gateway.ID, users(tx, gateway.ID, gatewayLinkType))
+		}, nil),
+		Missing: calls.Missing("InvalidInternetGatewayID.NotFound", "The internetGateway ID '%s' does not exist"),
+	})
+	a.Cloud.Register(gatewayLinkType, cloud.Rules{
+		Create: attachGateway, Update: attachGateway, Finish: onDelete(mappedAddresses, nil),
+		Taken: func(other cloud.Row) error {
+			return cloud.Refuse("Resource.AlreadyAssociated", "Network %s already has the gateway %s attached",
+				other.Text("VpcId"), gatewayOf(other)).WithHandler("AlreadyExists").Because(gatewayOf(other))
+		},
+	})
+	show := func(tx *cloud.Tx, gateway cloud.Row) value.Value {
+		return shown(tx, gateway, "InternetGatewayId").With("Attachments",
+			calls.Each(users(tx, gateway.ID, gatewayLinkType), func(link cloud.Row) value.Value {
+				return calls.Texts("VpcId", link.Text("VpcId"), "State", "available")
+			}))
+	}
+	a.create("CreateInternetGateway", gatewayType, "", "InternetGateway", show)
+	a.Delete("DeleteInternetGateway", gatewayType, "InternetGatewayId")
+	const link calls.Fields = "InternetGatewayId VpcId"
+	a.Serve("AttachInternetGateway", link, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		_, err := tx.Create(gatewayLinkType, link.Read(in, value.Map()))
+		return value.Map(), err
+	})
+	a.Serve("DetachInternetGateway", link, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		gateway, vpc := in.Get("InternetGatewayId").Text(), in.Get("VpcId").Text()
+		if gatewayOf(tx.Get(gatewayLinkType, "IGW|"+vpc)) != gateway {
+			return value.Value{}, cloud.Refuse("Gateway.NotAttached", "resource %s is not attached to network %s", gateway, vpc)
+		}
+		return value.Map(), tx.Delete(gatewayLinkType, "IGW|"+vpc)
+	})
+	a.List(calls.Listing{
+		Operation: "DescribeInternetGateways", Type: gatewayType, Result: "InternetGateways", Show: show,
+		Select:  "InternetGatewayIds=InternetGatewayId",
+		Filters: "internet-gateway-id=InternetGatewayId attachment.vpc-id=Attachments.VpcId attachment.state=Attachments.State" + tagFilters,
+	})
+	a.natGateways()
+	// The CDK asks for these whenever it looks up a VPC.
+	a.List(calls.Listing{
+		Operation: "DescribeVpnGateways", Type: "AWS::EC2::VPNGateway", Result: "VpnGateways", Select: "VpnGatewayIds=VpnGatewayId", Unpaged: true,
+		Filters: "vpn-gateway-id=VpnGatewayId state=State attachment.vpc-id=VpcAttachments.VpcId attachment.state=VpcAttachments.State" + tagFilters,
+		Show: func(tx *cloud.Tx, gateway cloud.Row) value.Value {
+			return shown(tx, gateway, "VpnGatewayId=VPNGatewayId Type AmazonSideAsn", "State", "available").With("VpcAttachments",
+				calls.Each(users(tx, gateway.ID, gatewayLinkType), func(link cloud.Row) value.Value {
+					return calls.Texts("VpcId", link.Text("VpcId"), "State", "attached")
+				}))
+		},
+	})
+}
+
+func (a api) natGateways() {
+	claim := func(tx *cloud.Tx, c *cloud.Change) error {
+		id := c.Text("AllocationId")
+		if id == "" {
+			return nil
+		}
+		address, err := needAddress(tx, id)
+		if holders := addressHolders(tx, address); err == nil && holders != nil {
+			return cloud.Refuse("Resource.AlreadyAssociated", "Elastic IP address [%s] is already associated", id).
+				At("AllocationId").Because(calls.Refs(holders)...)
+		}
+		return err
+	}
+	a.Cloud.Register(natType, cloud.Rules{Create: claim, Missing: calls.Missing("NatGatewayNotFound", "NAT gateway %s was not found")})
+	show := func(tx *cloud.Tx, nat cloud.Row) value.Value {
+		address := cloud.First(tx.Having(addressType, "AllocationId", nat.Text("AllocationId")))
+		return shown(tx, nat, "NatGatewayId SubnetId", "State", "available", "VpcId", tx.Get(Subnet, nat.Text("SubnetId")).Text("VpcId"),
+			"ConnectivityType", cmp.Or(nat.Text("ConnectivityType"), "public")).
+			With("NatGatewayAddresses", value.List(calls.Fields("AllocationId PublicIp").Show(address.Model)))
+	}
+	a.create("CreateNatGateway", natType, "SubnetId AllocationId ConnectivityType", "NatGateway", show)
+	a.Serve("DeleteNatGateway", "NatGatewayId", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		return in, tx.Delete(natType, in.Get("NatGatewayId").Text())
+	})
+	a.List(calls.Listing{
+		Operation: "DescribeNatGateways", Type: natType, Result: "NatGateways", Select: "NatGatewayIds=NatGatewayId", Show: show,
+		FiltersIn: "Filter", Filters: "nat-gateway-id=NatGatewayId subnet-id=SubnetId vpc-id=VpcId state=State" + tagFilters,
+	})
+}
+
+func gatewayOf(link cloud.Row) string {
+	return cmp.Or(link.Text("InternetGatewayId"), link.Text("VpnGatewayId"))
+}
+
+func attachGateway(tx *cloud.Tx, c *cloud.Change) error {
+	for _, other := range users(tx, gatewayOf(c.Row), gatewayLinkType) {
+		if other.ID != c.ID {
+			return cloud.Refuse("Resource.AlreadyAssociated", "resource %s is already attached to network %s",
+				gatewayOf(c.Row), other.Text("VpcId")).Because(other.Text("VpcId"))
+		}
+	}
+	return nil
+}
+
+func mappedAddresses(tx *cloud.Tx, link cloud.Row) error {
+	vpc := link.Text("VpcId")
+	public := slices.DeleteFunc(tx.Having(interfaceType, "VpcId", vpc), func(nic cloud.Row) bool { return publicIP(tx, nic) == "" })
+	if len(public) == 0 || !link.Model.Has("InternetGatewayId") {
+		return nil
+	}
+	return cloud.Refuse("DependencyViolation", "Network %s has some mapped public address(es). "+
+		"Please unmap those public address(es) before detaching the gateway.", vpc).Because(calls.Refs(owners(tx, public))...)
+}
+
+// HasGateway reports whether a VPC has an internet gateway, or might have.
+func HasGateway(tx *cloud.Tx, vpcID string) bool {
+	vpc := tx.Get(vpcType, vpcID)
+	return !vpc.Exists() || vpc.Assumed || tx.Get(gatewayLinkType, "IGW|"+vpcID).Exists()
+}
+
+const (
+	destinations calls.Fields = "RouteTableId DestinationCidrBlock DestinationIpv6CidrBlock DestinationPrefixListId"
+	targets      calls.Fields = "GatewayId NatGatewayId InstanceId NetworkInterfaceId VpcPeeringConnectionId TransitGatewayId " +
+		"EgressOnlyInternetGatewayId"
+)
+
+func routeID(in value.Value) string {
+	return in.Get("RouteTableId").Text() + "|" + in.Get("DestinationCidrBlock").Text() +
+		in.Get("DestinationIpv6CidrBlock").Text() + in.Get("DestinationPrefixListId").Text()
+}
+
+func (a api) routes() {
+	a.Cloud.Register(routeTableType, cloud.Rules{
+		Finish: onDelete(func(tx *cloud.Tx, table cloud.Row) error {
+			if isDefault(table) {
+				return inUse("routeTable", table.ID, []cloud.Row{tx.Get(vpcType, table.Text("VpcId"))})
+			}
+			return inUse("routeTable", table.ID, users(tx, table.ID, routeTableLinkType))
+		}, func(tx *cloud.Tx, id string) []cloud.Row { return users(tx, id, routeType) }),
+		Missing: calls.Missing("InvalidRouteTableID.NotFound", "The routeTable ID '%s' does not exist"),
+	})
+	a.Cloud.Register(routeType, cloud.Rules{
+		Create: func(_ *cloud.Tx, c *cloud.Change) error {
+			if c.Text("CidrBlock") == "" {
+				return missingParameter("destinationCidrBlock or destinationIpv6CidrBlock or destinationPrefixListId")
+			}
+			return nil
+		},
+		Finish: func(tx *cloud.Tx, c *cloud.Change) error { return c.Retry(checkRouteGateway(tx, c)) },
+		Taken: func(other cloud.Row) error {
+			return cloud.Refuse("RouteAlreadyExists", "The route identified by %s already exists.", other.Text("CidrBlock")).Because(other.Ref)
+		},
+		Missing: func(id string) error {
+			table, destination, _ := strings.Cut(id, "|")
+			return cloud.Refuse("InvalidRoute.NotFound", "no route with destination-cidr-block %s in route table %s", destination, table)
+		},
+	})
+	a.Cloud.Register(routeTableLinkType, cloud.Rules{
+		Create:  associateRouteTable,
+		Missing: calls.Missing("InvalidAssociationID.NotFound", "The association ID '%s' does not exist"),
+	})
+	a.create("CreateRouteTable", routeTableType, "VpcId", "RouteTable", showRouteTable)
+	a.Delete("DeleteRouteTable", routeTableType, "RouteTableId")
+	a.Serve("CreateRoute", destinations+" "+targets, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		_, err := tx.Create(routeType, (destinations+" "+targets).Read(in, value.Map()))
+		return calls.One("Return", value.Bool(true)), err
+	})
+	a.Serve("ReplaceRoute", destinations+" "+targets, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		_, err := calls.Edit(tx, routeType, routeID(in), func(model value.Value) value.Value { return targets.Read(in, destinations.Show(model)) })
+		return value.Map(), err
+	})
+	a.Serve("DeleteRoute", destinations, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		return value.Map(), tx.Delete(routeType, routeID(in))
+	})
+	a.Serve("AssociateRouteTable", "RouteTableId SubnetId", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		link, err := tx.Create(routeTableLinkType, in.Without("DryRun"))
+		return calls.Texts("AssociationId", link.ID).With("AssociationState", calls.Texts("State", "associated")), err
+	})
+	a.Delete("DisassociateRouteTable", routeTableLinkType, "AssociationId")
+	a.List(calls.Listing{
+		Operation: "DescribeRouteTables", Type: routeTableType, Result: "RouteTables", Select: "RouteTableIds=RouteTableId", Show: showRouteTable,
+		Filters: "route-table-id=RouteTableId vpc-id=VpcId association.main=Associations.Main association.subnet-id=Associations.SubnetId " +
+			"association.route-table-association-id=Associations.RouteTableAssociationId route.gateway-id=Routes.GatewayId " +
+			"route.nat-gateway-id=Routes.NatGatewayId route.destination-cidr-block=Routes.DestinationCidrBlock" + tagFilters,
+	})
+	a.Cloud.Register(aclType, cloud.Rules{Missing: calls.Missing("InvalidNetworkAclID.NotFound", "The network ACL '%s' does not exist")})
+	a.List(calls.Listing{
+		Operation: "DescribeNetworkAcls", Type: aclType, Result: "NetworkAcls", Select: "NetworkAclIds=NetworkAclId", Show: showACL,
+		Filters: "network-acl-id=NetworkAclId vpc-id=VpcId default=IsDefault association.subnet-id=Associations.SubnetId" + tagFilters,
+	})
+}
+
+func checkRouteGateway(tx *cloud.Tx, c *cloud.Change) error {
+	table, gateway := tx.Get(routeTableType, c.Text("RouteTableId")), tx.Get(gatewayType, c.Text("GatewayId"))
+	if c.IsDelete() || !gateway.Exists() || gateway.Assumed || table.Assumed ||
+		gatewayOf(tx.Get(gatewayLinkType, "IGW|"+table.Text("VpcId"))) == gateway.ID {
+		return nil
+	}
+	return cloud.Refuse("InvalidParameterValue", "route table %s and network gateway %s belong to different networks",
+		table.ID, gateway.ID).At("GatewayId").Because(gateway.ID, table.ID)
+}
+
+func associateRouteTable(tx *cloud.Tx, c *cloud.Change) error {
+	table, subnet := tx.Get(routeTableType, c.Text("RouteTableId")), tx.Get(Subnet, c.Text("SubnetId"))
+	if !sameNetwork(table, subnet) {
+		return cloud.Refuse("InvalidParameterValue", "Route table %s and subnet %s belong to different networks",
+			c.Text("RouteTableId"), c.Text("SubnetId")).Because(table.ID, subnet.ID)
+	}
+	if others := users(tx, subnet.ID, routeTableLinkType); others != nil {
+		return cloud.Refuse("Resource.AlreadyAssociated", "the specified association for route table %s conflicts with an existing association",
+			table.ID).At("SubnetId").Because(calls.Refs(others)...)
+	}
+	return nil
+}
+
+func showRouteTable(tx *cloud.Tx, table cloud.Row) value.Value {
+	routes := calls.Each(blocksOf(tx, tx.Get(vpcType, table.Text("VpcId"))), func(block cloud.Row) value.Value {
+		return calls.Texts("DestinationCidrBlock", block.Text("CidrBlock"), "GatewayId", "local", "Origin", "CreateRouteTable", "State", "active")
+	})
+	for _, route := range users(tx, table.ID, routeType) {
+		routes = routes.Append((destinations + " " + targets).Show(route.Model).Merge(calls.Texts("Origin", "CreateRoute", "State", "active")))
+	}
+	association := func(id, subnet string) value.Value {
+		return calls.Texts("RouteTableAssociationId", id, "RouteTableId", table.ID, "SubnetId", subnet, "Main", strconv.FormatBool(subnet == "")).
+			With("AssociationState", calls.Texts("State", "associated"))
+	}
+	links := calls.Each(users(tx, table.ID, routeTableLinkType), func(link cloud.Row) value.Value {
+		return association(link.ID, link.Text("SubnetId"))
+	})
+	if isDefault(table) {
+		links = links.Append(association(strings.Replace(table.ID, "rtb-", "rtbassoc-", 1), ""))
+	}
+	return shown(tx, table, "RouteTableId VpcId").With("Routes", routes).With("Associations", links).With("PropagatingVgws", value.List())
+}
+
+func showACL(tx *cloud.Tx, acl cloud.Row) value.Value {
+	const entry calls.Fields = "RuleNumber Protocol RuleAction Egress CidrBlock Ipv6CidrBlock PortRange"
+	entries := calls.Each(users(tx, acl.ID, aclEntryType), func(row cloud.Row) value.Value {
+		return calls.Texts("Egress", "false").Merge(entry.Show(row.Model))
+	})
+	for _, egress := range []string{"true", "false"} {
+		all := calls.Texts("Protocol", "-1", "CidrBlock", "0.0.0.0/0", "Egress", egress)
+		if isDefault(acl) {
+			entries = entries.Append(all.Merge(calls.Texts("RuleNumber", "100", "RuleAction", "allow")))
+		}
+		entries = entries.Append(all.Merge(calls.Texts("RuleNumber", "32767", "RuleAction", "deny")))
+	}
+	links := calls.Each(tx.Having(Subnet, "VpcId", acl.Text("VpcId")), func(subnet cloud.Row) value.Value {
+		link := cloud.First(users(tx, subnet.ID, aclLinkType))
+		if link.Text("NetworkAclId") != acl.ID && (link.Exists() || !isDefault(acl)) {
+			return value.Value{}
+		}
+		return calls.Texts("NetworkAclId", acl.ID, "SubnetId", subnet.ID,
+			"NetworkAclAssociationId", cmp.Or(link.ID, subnet.Text("NetworkAclAssociationId")))
+	})
+	return shown(tx, acl, "NetworkAclId=Id VpcId", "IsDefault", strconv.FormatBool(isDefault(acl))).
+		With("Entries", entries).With("Associations", links)
+}
