@@ -27,6 +27,8 @@ type Options struct {
 	Default provider.Scope
 	// Engine holds the engine's optional settings. The host fills in the rest.
 	Engine engine.Config
+	// Code says how a template's code is run.
+	Code CodeOptions
 	// Mount returns the handler of formwork's own paths: those under [OwnPrefix] and
 	// [ConsolePrefix]. It is called again whenever the system is opened anew.
 	Mount func(*System) http.Handler

@@ -8,8 +8,12 @@ import (
 	"strings"
 
 	"formwork/internal/api"
+	"formwork/internal/cloud/boot"
+	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/local"
 	"formwork/internal/engine"
+	"formwork/internal/provider/custom"
+	"formwork/internal/sandbox"
 	"formwork/internal/store"
 	"formwork/internal/store/sqlite"
 	"formwork/internal/wire"
@@ -31,7 +35,14 @@ type System struct {
 	Cloud  *local.Cloud
 	Engine *engine.Engine
 
-	aws, handles, own http.Handler
+	// Functions runs functions and reads their logs, and Machines holds the instances that were booted.
+	Functions *invoke.Service
+	Machines  *boot.Machines
+
+	sandbox                      *sandbox.Sandbox
+	aws, handles, responses, own http.Handler
+	// opened is closed once the handlers are set. Operations that go on from the store may start code before that.
+	opened chan struct{}
 }
 
 func (h *Host) openSystem() (_ *System, err error) {
@@ -41,7 +52,8 @@ func (h *Host) openSystem() (_ *System, err error) {
 			return nil, err
 		}
 	}
-	s := &System{Store: store.New(backend), own: http.NotFoundHandler()}
+	s := &System{Store: store.New(backend), own: http.NotFoundHandler(), opened: make(chan struct{})}
+	defer close(s.opened)
 	if s.Cloud, err = local.New(local.Config{Store: s.Store, Catalog: h.options.Catalog, Dir: h.scratch}); err != nil {
 		return nil, errors.Join(err, s.Store.Close())
 	}
@@ -50,15 +62,22 @@ func (h *Host) openSystem() (_ *System, err error) {
 	config.HandleURL = func(token string) string {
 		return cmp.Or(h.options.URL, "http://"+DefaultAddress) + handlePrefix + token
 	}
+	logs := h.runCode(s, &config)
 	if s.Engine, err = engine.Open(config); err != nil {
-		return nil, errors.Join(err, s.Store.Close())
+		return nil, errors.Join(err, s.stopCode(), s.Store.Close())
 	}
 	s.handles = api.Handles(s.Engine, s.Store.Sync)
 	s.aws = wire.NewMux(
 		wire.Options{Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Observe: s.Cloud.Observe},
-		append(s.Cloud.Services(), api.New(s.Engine))...)
+		append(s.Cloud.Services(), logs, api.New(s.Engine))...)
 	if h.options.Mount != nil {
 		s.own = h.options.Mount(s)
+	}
+	// A command leaves these to a server, which has the time to see them through.
+	if h.options.URL != "" {
+		if err := s.Functions.Resume(); err != nil {
+			return nil, errors.Join(err, s.close())
+		}
 	}
 	return s, nil
 }
@@ -68,6 +87,8 @@ func (s *System) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case strings.HasPrefix(path, handlePrefix):
 		s.handles.ServeHTTP(w, r)
+	case strings.HasPrefix(path, custom.Path):
+		s.responses.ServeHTTP(w, r)
 	case strings.HasPrefix(path, OwnPrefix), isConsole(r):
 		s.own.ServeHTTP(w, r)
 	default:
@@ -87,5 +108,5 @@ func isConsole(r *http.Request) bool {
 
 func (s *System) close() error {
 	s.Engine.Close()
-	return s.Store.Close()
+	return errors.Join(s.stopCode(), s.Store.Close())
 }

@@ -107,11 +107,12 @@ type Resource struct {
 
 // Attribute returns an attribute, or the Ref if name is empty.
 func (r Resource) Attribute(name string) value.Value {
-	if name == "" {
-		return value.String(r.PhysicalID)
-	}
+	// A rehearsal knows nothing of a resource whose code it could not run, not even its real id.
 	if r.Attributes.IsUnknown() {
 		return r.Attributes
+	}
+	if name == "" {
+		return value.String(r.PhysicalID)
 	}
 	return r.Attributes.Get(name)
 }

@@ -95,7 +95,9 @@ func (s *Sandbox) arguments(spec Spec) ([]string, error) {
 	words := append([]string{bubblewrap}, isolation()...)
 	mounts, prefix := slices.Concat(system(), spec.Mounts), ""
 	if spec.Root == "" {
-		mounts = append(mounts, Mount{From: filepath.Join(s.scratch, "hosts"), At: "/etc/hosts"})
+		for _, name := range []string{"hosts", "passwd"} {
+			mounts = append(mounts, Mount{From: filepath.Join(s.scratch, name), At: "/etc/" + name})
+		}
 		words = append(words, "--uid", "993", "--gid", "990", "--size", strconv.Itoa(tmpBytes), "--tmpfs", "/tmp")
 	} else {
 		// Bubblewrap follows links on the way to a mount point. These three are the only ones

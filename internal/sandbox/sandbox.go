@@ -46,9 +46,9 @@ func Unavailablef(format string, args ...any) error {
 type Config struct {
 	// Handler serves the AWS APIs to the code.
 	Handler http.Handler
-	// Port, if set, returns the port of formwork's server, or 0. Confined code reaches
+	// Port is that of formwork's server, or 0. Confined code reaches
 	// formwork there too, so that URLs made for clients work for it.
-	Port func() int
+	Port int
 	// Unconfined runs code as the user, with the user's files and network.
 	Unconfined bool
 }
@@ -56,6 +56,9 @@ type Config struct {
 // Sandbox starts processes. It holds nothing until it is first used.
 type Sandbox struct {
 	config Config
+
+	probed      sync.Once
+	unavailable error
 
 	mu      sync.Mutex
 	closed  bool
@@ -77,8 +80,8 @@ func (s *Sandbox) Check() error {
 	if s.config.Unconfined {
 		return nil
 	}
-	_, err := Probe()
-	return err
+	s.probed.Do(func() { _, s.unavailable = Probe() })
+	return s.unavailable
 }
 
 // open sets up what all processes share. The caller holds the lock.
@@ -99,7 +102,10 @@ func (s *Sandbox) open() error {
 		}
 	}
 	trusted := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.certificate.Raw})
-	for name, text := range map[string]string{trustFile: string(trusted), "hosts": "127.0.0.1 localhost\n"} {
+	for name, text := range map[string]string{
+		trustFile: string(trusted), "hosts": "127.0.0.1 localhost\n",
+		"passwd": "sbx_user1051:x:993:990::/home/sbx_user1051:/sbin/nologin\n", // as on Lambda; SDKs fail without a user
+	} {
 		if err := os.WriteFile(filepath.Join(s.scratch, name), []byte(text), 0o600); err != nil {
 			return err
 		}
@@ -155,10 +161,8 @@ func (s *Sandbox) redirection() []string {
 // ports returns those at which a confined process reaches the gateway.
 func (s *Sandbox) ports() []int {
 	const firstUnprivileged = 1024
-	if s.config.Port != nil {
-		if port := s.config.Port(); port >= firstUnprivileged && port != DefaultPort {
-			return []int{DefaultPort, port}
-		}
+	if port := s.config.Port; port >= firstUnprivileged && port != DefaultPort {
+		return []int{DefaultPort, port}
 	}
 	return []int{DefaultPort}
 }

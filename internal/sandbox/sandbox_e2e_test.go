@@ -102,7 +102,7 @@ func TestOnlyTmpIsWritable(t *testing.T) {
 }
 
 func TestEveryWayLeadsToFormwork(t *testing.T) {
-	output, _ := run(t, open(t, sandbox.Config{Port: func() int { return 40123 }}), `
+	output, _ := run(t, open(t, sandbox.Config{Port: 40123}), `
 		curl -s $AWS_ENDPOINT_URL/endpoint
 		curl -s http://localhost:40123/server
 		curl -s https://127.0.0.1:4566/tls

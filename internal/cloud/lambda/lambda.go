@@ -38,6 +38,9 @@ type Service struct {
 	// AssumeCode, if set before first use, takes code that is missing from a bucket made
 	// here to exist. It is for rehearsals, in which nobody has uploaded any.
 	AssumeCode bool
+	// MappingChanged, if set before first use, hears of each event source mapping that
+	// is created or updated, inside that transaction.
+	MappingChanged func(tx *cloud.Tx)
 
 	cloud   *cloud.Cloud
 	objects *s3.Service

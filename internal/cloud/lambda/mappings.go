@@ -12,7 +12,13 @@ import (
 )
 
 func (s *Service) registerMappings() {
-	s.cloud.Register(MappingType, cloud.Rules{Create: checkMapping, Update: checkMapping, Missing: noSuchResource})
+	settle := func(tx *cloud.Tx, c *cloud.Change) error {
+		if s.MappingChanged != nil {
+			s.MappingChanged(tx)
+		}
+		return checkMapping(tx, c)
+	}
+	s.cloud.Register(MappingType, cloud.Rules{Create: settle, Update: settle, Missing: noSuchResource})
 }
 
 type onMapping struct{ UUID string }

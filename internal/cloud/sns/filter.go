@@ -27,11 +27,16 @@ func wants(subscription cloud.Row, in publication) (bool, error) {
 			return text
 		})
 	}
+	return Matches(policy, subject)
+}
+
+// Matches applies a filter policy. Lambda's event filters are written the same way.
+func Matches(policy, subject value.Value) (bool, error) {
 	var f filter
 	if matched := f.all(policy, subject); f.unknown == "" {
 		return matched, nil
 	}
-	return false, wire.Unsupported("the operator %s in the filter policy of %s", f.unknown, subscription.ID)
+	return false, wire.Unsupported("the operator %s in a filter policy", f.unknown)
 }
 
 // filter evaluates a policy, and notes an operator that it does not know.

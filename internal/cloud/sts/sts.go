@@ -61,6 +61,11 @@ type Credentials struct {
 	Expiration                                 time.Time
 }
 
+// Env returns the variables that give a process the credentials.
+func (c Credentials) Env() []string {
+	return []string{"AWS_ACCESS_KEY_ID=" + c.AccessKeyID, "AWS_SECRET_ACCESS_KEY=" + c.SecretAccessKey, "AWS_SESSION_TOKEN=" + c.SessionToken}
+}
+
 // Identity is a caller.
 type Identity struct {
 	Account string `json:"account"`

@@ -115,7 +115,7 @@ func (p *Provider) Poll(ctx context.Context, request provider.Request, last prov
 	case request.Cancelled:
 		return unanswered(request, "The request was cancelled"), nil
 	case p.config.Rehearsal && request.Properties.HasUnknown():
-		return notRun(request, "some of its properties are unknown"), nil
+		return notRun(request, unknownProperties), nil
 	}
 	answers := make(chan []byte, 1)
 	p.mu.Lock()
@@ -257,16 +257,3 @@ func physicalID(request provider.Request) string {
 	suffix := strings.ToUpper(request.Token[strings.LastIndexByte(request.Token, '-')+1:])
 	return request.StackName + "-" + request.LogicalID + "-" + suffix
 }
-
-const notRunMark = " was not run, so it is assumed to succeed: "
-
-func notRun(request provider.Request, reason string) provider.Progress {
-	return provider.Progress{
-		Status:      provider.Succeeded,
-		Resource:    provider.Resource{PhysicalID: physicalID(request), Attributes: value.Unknown(request.LogicalID + " was not run")},
-		Assumptions: []string{request.LogicalID + notRunMark + strings.TrimSuffix(reason, ".") + "."},
-	}
-}
-
-// IsNotRun reports whether an assumption is that of a resource which a rehearsal could not run.
-func IsNotRun(assumption string) bool { return strings.Contains(assumption, notRunMark) }

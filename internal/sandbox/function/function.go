@@ -37,7 +37,9 @@ type Function struct {
 type Archive struct {
 	// Name says in a message which one is meant, and Digest tells its content from any other.
 	Name, Digest string
-	Open         func() (Content, int64, error) `json:"-"`
+	// Missing, if set, says where the archive would be if it were in the local cloud.
+	Missing string
+	Open    func() (Content, int64, error) `json:"-"`
 }
 
 // Content is the bytes of an archive.

@@ -43,7 +43,7 @@ func NewPool(box *sandbox.Sandbox, tools *toolbox.Toolbox) *Pool {
 	}
 }
 
-// Check returns a [*sandbox.Unavailable] if the host lacks the sandbox or a function's runtime.
+// Check returns a [*sandbox.Unavailable] if the host lacks the sandbox, or a function's runtime or code.
 func (p *Pool) Check(f Function) error {
 	if _, err := runtimeOf(p.tools, f); err != nil {
 		return err

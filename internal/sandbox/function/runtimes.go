@@ -57,6 +57,11 @@ func runtimeOf(tools *toolbox.Toolbox, f Function) (runtime, error) {
 	if err != nil {
 		return r, sandbox.Unavailablef("the runtime %s is missing: %v (see formwork doctor)", f.Runtime, err)
 	}
+	for _, archive := range append([]Archive{f.Code}, f.Layers...) {
+		if archive.Missing != "" {
+			return r, sandbox.Unavailablef("the code archive is missing: %s is not in the local cloud", archive.Missing)
+		}
+	}
 	return r, nil
 }
 

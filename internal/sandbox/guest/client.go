@@ -162,7 +162,7 @@ func cfnSignal(name string, arguments []string) error {
 	if err := c.parse(flags, arguments); err != nil {
 		return err
 	}
-	signal := EarlySignal{Stack: c.stack, Resource: c.resource, UniqueID: cmp.Or(*id, c.self.ID), Success: strings.EqualFold(*success, "true")}
+	signal := EarlySignal{c.region, c.stack, c.resource, cmp.Or(*id, c.self.ID), strings.EqualFold(*success, "true")}
 	if flags.Changed("exit-code") {
 		signal.Success = *exitCode == 0
 	}

@@ -37,8 +37,8 @@ type Watch struct {
 // EarlySignal is a signal for a resource that has yet to be started. On AWS it would
 // have been by then, since a launch does not wait for user data.
 type EarlySignal struct {
-	Stack, Resource, UniqueID string
-	Success                   bool
+	Region, Stack, Resource, UniqueID string
+	Success                           bool
 }
 
 // send makes a request, and returns the body of a success.

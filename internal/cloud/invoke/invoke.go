@@ -1,0 +1,166 @@
+// Package invoke calls the local cloud's functions: for Lambda's Invoke, topics, queues,
+// custom resources and macros. Whatever a function writes goes to CloudWatch Logs.
+package invoke
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"formwork/internal/cloud"
+	"formwork/internal/cloud/lambda"
+	"formwork/internal/cloud/logs"
+	"formwork/internal/cloud/sns"
+	"formwork/internal/cloud/sqs"
+	"formwork/internal/cloud/sts"
+	"formwork/internal/provider"
+	"formwork/internal/sandbox"
+	"formwork/internal/sandbox/function"
+	"formwork/internal/sandbox/toolbox"
+	"formwork/internal/value"
+)
+
+// Config is what the service works with.
+type Config struct {
+	Cloud   *cloud.Cloud
+	Lambda  *lambda.Service
+	Logs    *logs.Service
+	Queues  *sqs.Service
+	Topics  *sns.Service
+	STS     *sts.Service
+	Sandbox *sandbox.Sandbox
+	Tools   *toolbox.Toolbox
+	// URL is the server's, if one listens.
+	URL string
+}
+
+// Service runs functions. It starts nothing until it is first used.
+type Service struct {
+	Config
+	pool *function.Pool
+	ctx  context.Context // ends when the service closes
+	stop context.CancelFunc
+
+	dispatching sync.Once
+	nudges      chan struct{} // wakes the dispatcher
+	delivering  sync.Map      // the ids of the mappings with a batch under way
+
+	mu sync.Mutex
+	// active counts the invocations that are running or about to, and begun all there have been.
+	active, begun int
+	workers       sync.WaitGroup
+	traces        map[*trace]bool
+}
+
+// New returns the service, and has topics and queues deliver to functions.
+func New(config Config) *Service {
+	s := &Service{
+		Config: config, pool: function.NewPool(config.Sandbox, config.Tools),
+		nudges: make(chan struct{}, 1), traces: map[*trace]bool{},
+	}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.Lambda.MappingChanged = s.mappingChanged
+	s.Topics.ToFunction = func(tx *cloud.Tx, functionARN string, event value.Value) error {
+		return s.enqueue(tx, functionARN, "", event.JSON())
+	}
+	return s
+}
+
+// Close cuts short what is running. Events that were accepted and not handled stay in the store.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.workers.Wait()
+}
+
+// call is an invocation of a function that has been found.
+type call struct {
+	target
+	function.Invocation
+}
+
+// run runs an invocation to its end, and keeps its log.
+func (s *Service) run(ctx context.Context, c call) (function.Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.ctx, cancel)()
+	if err := s.Cloud.Store().Sync(); err != nil {
+		return function.Result{}, err
+	}
+	result, err := s.pool.Invoke(ctx, c.Function, c.Invocation)
+	if err != nil {
+		return result, err
+	}
+	if result.Lacks != nil {
+		result.Log = append(result.Log, function.Line{At: time.Now(), Text: "formwork: " + result.Lacks.Error()})
+	}
+	events := make([]logs.Event, len(result.Log))
+	for i, line := range result.Log {
+		events[i] = logs.Event{Timestamp: line.At.UnixMilli(), Message: line.Text + "\n"}
+	}
+	return result, cmp.Or(s.Logs.Write(c.scope, c.LogGroup, result.LogStream, events), ctx.Err())
+}
+
+// invoke is run for a caller who waits.
+func (s *Service) invoke(ctx context.Context, c call) (function.Result, error) {
+	end, err := s.begin(c.Payload)
+	if err != nil {
+		return function.Result{}, err
+	}
+	result, err := s.run(ctx, c)
+	end(result, err)
+	return result, err
+}
+
+// Check returns a [*sandbox.Unavailable] if this machine cannot start a function. A
+// missing SDK shows only when the code asks for it.
+func (s *Service) Check(scope provider.Scope, name string) error {
+	t, err := s.find(scope, name, "")
+	if err != nil {
+		return err
+	}
+	return s.pool.Check(t.Function)
+}
+
+// Log returns a function's log, oldest event first. It outlasts the function.
+func (s *Service) Log(scope provider.Scope, name string) ([]logs.Event, error) {
+	group, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (string, error) {
+		return logGroup(name, tx.Get(functionType, name).Model), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.Logs.Events(scope, group)
+}
+
+// Macro runs a macro's function, or returns [provider.ErrNotFound].
+func (s *Service) Macro(ctx context.Context, scope provider.Scope, name string, request value.Value) (value.Value, error) {
+	macro, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (cloud.Row, error) {
+		return cloud.First(tx.Having("AWS::CloudFormation::Macro", "Name", name)), nil
+	})
+	if err != nil || !macro.Exists() {
+		return value.Value{}, cmp.Or(err, provider.ErrNotFound)
+	}
+	t, err := s.find(scope, macro.Text("FunctionName"), "")
+	if err != nil {
+		return value.Value{}, err
+	}
+	result, err := s.invoke(ctx, t.call(request.JSON()))
+	switch {
+	case err != nil:
+		return value.Value{}, err
+	case result.Failure != nil && result.Lacks != nil:
+		return value.Value{}, result.Lacks
+	case result.Failure != nil:
+		return value.Value{}, fmt.Errorf("%s (the log is in %s)", result.Failure, t.LogGroup)
+	}
+	response, err := value.ParseJSON(string(result.Payload))
+	if err != nil || !response.IsMap() {
+		return value.Value{}, errors.New("Received malformed response from transform") //nolint:staticcheck // AWS's words
+	}
+	return response, nil
+}

@@ -1,0 +1,216 @@
+package invoke
+
+import (
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"formwork/internal/cloud"
+	"formwork/internal/cloud/door"
+	"formwork/internal/cloud/lambda"
+	"formwork/internal/cloud/sns"
+	"formwork/internal/cloud/sqs"
+	"formwork/internal/provider"
+	"formwork/internal/sandbox/function"
+	"formwork/internal/store"
+	"formwork/internal/value"
+)
+
+// scopesBucket lists the scopes that have had an event source mapping, since the cloud cannot list its scopes.
+const scopesBucket = "invoke/scopes"
+
+func (s *Service) mappingChanged(tx *cloud.Tx) {
+	tx.Append(store.Put(store.Key{Bucket: scopesBucket, ID: tx.Scope.Account + "/" + tx.Scope.Region}, tx.Scope))
+	s.nudge()
+}
+
+func (s *Service) nudge() {
+	select {
+	case s.nudges <- struct{}{}:
+	default:
+	}
+}
+
+// Deliver starts to hand queues' messages to their functions, if nothing has yet.
+func (s *Service) Deliver() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() == nil {
+		s.dispatching.Do(func() { s.workers.Go(s.dispatch) })
+	}
+}
+
+// dispatch looks at the mappings whenever one may have something to deliver.
+func (s *Service) dispatch() {
+	for {
+		arrival := s.Queues.Arrival()
+		next, err := s.deliverAll()
+		if err != nil && s.ctx.Err() == nil {
+			slog.Error("queues' messages could not be delivered", "error", err)
+		}
+		var shown <-chan time.Time
+		if !next.IsZero() {
+			shown = time.After(time.Until(next))
+		}
+		select {
+		case <-arrival:
+		case <-s.nudges:
+		case <-shown:
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}
+
+// deliverAll starts a batch for each mapping that has none under way. It returns when a hidden message next shows.
+func (s *Service) deliverAll() (next time.Time, err error) {
+	// A nudge comes from inside a transaction, whose writes show only once it has ended.
+	_ = s.Cloud.Do(provider.Scope{}, func(*cloud.Tx) error { return nil })
+	scopes, err := store.List[provider.Scope](s.Cloud.Store(), scopesBucket)
+	for _, scope := range scopes {
+		mappings, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) ([]cloud.Row, error) {
+			return tx.Where(lambda.MappingType, func(mapping cloud.Row) bool {
+				source, _ := door.ParseARN(mapping.Text("EventSourceArn"))
+				return source.Service == "sqs" && lambda.IsEnabled(mapping) && !mapping.Deleting()
+			}), nil
+		})
+		if err != nil {
+			return next, err
+		}
+		for _, mapping := range mappings {
+			// Where the queue or the function is missing, or cannot run here, the messages wait.
+			if shows, err := s.deliver(scope, mapping); err == nil && !shows.IsZero() && (next.IsZero() || shows.Before(next)) {
+				next = shows
+			}
+		}
+	}
+	return next, err
+}
+
+func (s *Service) deliver(scope provider.Scope, mapping cloud.Row) (next time.Time, err error) {
+	if _, busy := s.delivering.Load(mapping.ID); busy {
+		return next, nil
+	}
+	t, err := s.find(scope, mapping.Text("FunctionName"), "")
+	if err == nil {
+		err = s.pool.Check(t.Function)
+	}
+	if err != nil {
+		return next, err
+	}
+	queue := mapping.Text("EventSourceArn")
+	var b batch
+	for limit := lambda.BatchSize(mapping); limit > 0; limit /= 2 {
+		if b, err = cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (batch, error) { return s.receive(tx, mapping, limit) }); !errors.Is(err, errTooLarge) {
+			break
+		}
+	}
+	if err != nil || len(b.messages) == 0 {
+		return b.next, err
+	}
+	c := t.call(b.payload)
+	end, err := s.begin(c.Payload)
+	if err != nil {
+		return next, err
+	}
+	s.delivering.Store(mapping.ID, true)
+	go func() {
+		result, err := s.run(s.ctx, c)
+		if err == nil && result.Failure == nil {
+			err = s.acknowledge(scope, queue, handled(mapping, b.messages, result.Payload))
+		}
+		s.delivering.Delete(mapping.ID)
+		s.nudge()
+		end(result, err)
+	}()
+	return next, nil
+}
+
+// batch is what one invocation gets.
+type batch struct {
+	messages []sqs.Message
+	payload  string
+	// next is when a hidden message shows.
+	next time.Time
+}
+
+var errTooLarge = errors.New("the batch does not fit in a payload")
+
+func (s *Service) receive(tx *cloud.Tx, mapping cloud.Row, limit int) (b batch, err error) {
+	queue := mapping.Text("EventSourceArn")
+	taken, next, err := s.Queues.Receive(tx, queue, limit, nil)
+	var records []value.Value
+	for _, message := range taken {
+		record := recordOf(message, queue, tx.Scope.Region)
+		wanted, err := passes(mapping, record)
+		if wanted {
+			b.messages, records = append(b.messages, message), append(records, record)
+		} else if err == nil {
+			s.nudge()                                               // more may be behind it
+			err = s.Queues.Delete(tx, queue, message.ReceiptHandle) // as on AWS
+		}
+		if err != nil {
+			return b, err
+		}
+	}
+	if b.next, b.payload = next, door.One("Records", value.List(records...)).JSON(); len(b.payload) > function.MaxPayload {
+		return b, errTooLarge
+	}
+	return b, err
+}
+
+func (s *Service) acknowledge(scope provider.Scope, queue string, messages []sqs.Message) error {
+	_ = s.Cloud.Do(scope, func(tx *cloud.Tx) error {
+		for _, message := range messages {
+			_ = s.Queues.Delete(tx, queue, message.ReceiptHandle) // the handler may have deleted it, or the queue
+		}
+		return nil
+	})
+	return s.Cloud.Store().Sync()
+}
+
+func recordOf(m sqs.Message, queueARN, region string) value.Value {
+	attributes := value.Map(m.MessageAttributes.Entries()...).MapChildren(func(attribute value.Value) value.Value {
+		return value.Map(
+			value.Pair("stringValue", attribute.Get("StringValue")), value.Pair("binaryValue", attribute.Get("BinaryValue")),
+			value.Pair("stringListValues", value.List()), value.Pair("binaryListValues", value.List()), value.Pair("dataType", attribute.Get("DataType")))
+	})
+	return value.Map(
+		door.Pair("messageId", m.MessageID), door.Pair("receiptHandle", m.ReceiptHandle), door.Pair("body", m.Body),
+		value.Pair("attributes", m.Attributes.Stringified()), value.Pair("messageAttributes", attributes), door.Pair("md5OfBody", m.MD5OfBody),
+		door.Pair("eventSource", "aws:sqs"), door.Pair("eventSourceARN", queueARN), door.Pair("awsRegion", region))
+}
+
+// passes applies a mapping's filters, which see a body that is JSON as its fields.
+func passes(mapping cloud.Row, record value.Value) (bool, error) {
+	filters := mapping.Model.Get("FilterCriteria", "Filters").Items()
+	record = record.With("body", door.Document(record.Get("body")).Or(record.Get("body")))
+	for _, filter := range filters {
+		if matches, err := sns.Matches(door.Document(filter.Get("Pattern")), record); matches || err != nil {
+			return matches, err
+		}
+	}
+	return len(filters) == 0, nil
+}
+
+// handled returns the messages of a batch that its function's answer does not list as failed.
+func handled(mapping cloud.Row, batch []sqs.Message, payload []byte) []sqs.Message {
+	if !slices.Contains(mapping.Model.Get("FunctionResponseTypes").Texts(), "ReportBatchItemFailures") || strings.TrimSpace(string(payload)) == "" {
+		return batch
+	}
+	answer, err := value.ParseJSON(string(payload))
+	if err != nil {
+		return nil
+	}
+	succeeded := slices.Clone(batch)
+	for _, failure := range answer.Get("batchItemFailures").Items() {
+		isIt := func(m sqs.Message) bool { return m.MessageID == failure.Get("itemIdentifier").Text() }
+		if !slices.ContainsFunc(batch, isIt) {
+			return nil // as on AWS, an unknown id fails them all
+		}
+		succeeded = slices.DeleteFunc(succeeded, isIt)
+	}
+	return succeeded
+}
