@@ -1,6 +1,3 @@
-// Package iam is the local cloud's IAM: roles, users, groups, their policies, and
-// instance profiles. Policies are checked for form and not enforced, except for the
-// trust policy of a role that a stack is to use.
 package iam
 
 import (
@@ -12,8 +9,6 @@ import (
 	"formwork/internal/cloud/door"
 	"formwork/internal/value"
 )
-
-const roleType = "AWS::IAM::Role"
 
 // RoleIsGone reports whether the role with this ARN is known to have been deleted.
 func RoleIsGone(tx *cloud.Tx, roleARN string) bool {

@@ -63,6 +63,11 @@ func (in paging) list(member string, rows []cloud.Row, show func(cloud.Row) valu
 
 // toProperties returns a call's members as properties, whose names they nearly all share.
 func toProperties(in value.Value) value.Value {
+	// The API's model calls variables sensitive, but AWS shows them in drift as any other property.
+	if in.Has("Environment") {
+		plain, _ := value.ParseJSON(in.Get("Environment").JSON())
+		in = in.With("Environment", plain)
+	}
 	return in.Without("KMSKeyArn", "Publish", "RevisionId").With("KmsKeyArn", in.Get("KMSKeyArn")).
 		With("Tags", door.NonEmpty(door.TagList(in.Get("Tags"))))
 }

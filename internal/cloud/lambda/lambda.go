@@ -35,8 +35,8 @@ const (
 
 // Service is Lambda.
 type Service struct {
-	// AssumeCode, if set before first use, takes code that is missing from a bucket made
-	// here to exist. It is for rehearsals, in which nobody has uploaded any.
+	// AssumeCode, if set before first use, takes code that is not in S3 to exist.
+	// It is for rehearsals, in which nobody has uploaded any.
 	AssumeCode bool
 	// MappingChanged, if set before first use, hears of each event source mapping that
 	// is created or updated, inside that transaction.

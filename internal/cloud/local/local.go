@@ -7,6 +7,9 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/blob"
+	"formwork/internal/cloud/dynamodb"
+	"formwork/internal/cloud/ecr"
+	"formwork/internal/cloud/iam"
 	"formwork/internal/cloud/lambda"
 	"formwork/internal/cloud/s3"
 	"formwork/internal/cloud/secrets"
@@ -17,6 +20,7 @@ import (
 	"formwork/internal/cloud/trail"
 	"formwork/internal/provider"
 	"formwork/internal/store"
+	"formwork/internal/transform/sam"
 	"formwork/internal/value"
 	"formwork/internal/wire"
 )
@@ -61,7 +65,9 @@ func New(config Config) (*Cloud, error) {
 		STS: sts.New(config.Store),
 	}
 	c.Lambda, c.SNS, c.Trail = lambda.New(base, c.S3, files), sns.New(base, c.SQS), trail.New(config.Store, c.STS)
+	dynamodb.Register(base)
 	c.services = []*wire.Service{
+		dynamodb.API(base), ecr.API(base), iam.New(base, sam.ManagedPolicyPath).API(),
 		c.Lambda.API(), c.S3.API(), c.Secrets.API(), c.SNS.API(), c.SQS.API(), c.SSM.API(), c.STS.API(), c.Trail.API(),
 	}
 	c.services = append(c.services, compute(base)...)

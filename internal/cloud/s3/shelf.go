@@ -184,12 +184,6 @@ func (s *Service) Find(tx *cloud.Tx, at Location) (Stored, error) {
 	return Stored{v.Blob, v.Size, v.SHA256}, err
 }
 
-// Unseen reports whether a bucket was never made here, so that nothing is known of its objects.
-func Unseen(tx *cloud.Tx, bucket string) bool {
-	row := tx.Get(bucketType, bucket)
-	return row.Assumed || !row.Exists() && !tx.Gone(bucketType, bucket)
-}
-
 // Read returns at most limit bytes of an object.
 func (s *Service) Read(scope provider.Scope, at Location, limit int) ([]byte, error) {
 	file, err := cloud.Get(s.cloud, scope, func(tx *cloud.Tx) (io.ReadCloser, error) {

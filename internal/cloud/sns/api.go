@@ -3,6 +3,7 @@ package sns
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/door"
@@ -12,6 +13,8 @@ import (
 
 const (
 	pageSize = 100
+	// Just after a deployment, AWS does not yet count a pending subscription. How long that lasts is a guess.
+	countingLag = time.Minute
 
 	defaultDeliveryPolicy = `{"http":{"defaultHealthyRetryPolicy":{"minDelayTarget":20,"maxDelayTarget":20,"numRetries":3,` +
 		`"numMaxDelayRetries":0,"numNoDelayRetries":0,"numMinDelayRetries":0,"backoffFunction":"linear"},` +
@@ -130,13 +133,19 @@ func createTopic(tx *cloud.Tx, in struct {
 
 func topicAttributes(tx *cloud.Tx, in onTopic) (value.Value, error) {
 	tx, topic, err := findTopic(tx, in.TopicARN)
-	all := subscriptions(tx, topic)
-	total, confirmed := len(all), len(slices.DeleteFunc(all, isPending))
+	var pending, confirmed int
+	for _, row := range subscriptions(tx, topic) {
+		if !isPending(row) {
+			confirmed++
+		} else if tx.Now().Sub(row.Created) > countingLag {
+			pending++
+		}
+	}
 	defaults := value.Map(
 		door.Pair("Owner", tx.Scope.Account), value.Pair("DisplayName", value.String("")),
 		value.Pair("Policy", door.Policy(topic).Or(defaultPolicy(topic.ID, tx.Scope.Account))),
 		door.Pair("EffectiveDeliveryPolicy", defaultDeliveryPolicy), value.Pair("SubscriptionsConfirmed", value.Int(confirmed)),
-		value.Pair("SubscriptionsPending", value.Int(total-confirmed)), value.Pair("SubscriptionsDeleted", value.Int(0)),
+		value.Pair("SubscriptionsPending", value.Int(pending)), value.Pair("SubscriptionsDeleted", value.Int(0)),
 	)
 	if isFIFO(topic) {
 		defaults = defaults.With("ContentBasedDeduplication", value.Bool(false))

@@ -36,6 +36,12 @@ var (
 	})
 )
 
+// ManagedPolicyPath returns what follows "policy/" in the ARN of one of AWS's managed
+// policies, or "" for a name that is not in the table.
+func ManagedPolicyPath(partition, name string) string {
+	return managedPolicies()[[2]string{partition, name}]
+}
+
 func parseTable(json string) value.Value {
 	table, err := value.ParseJSON(json)
 	if err != nil {
