@@ -62,10 +62,12 @@ func (a *app) commands() []*cobra.Command {
 		a.showCommand(),
 		a.eventsCommand(),
 		a.driftCommand(),
+		a.instanceCommand(),
 		a.expandCommand(),
 		a.graphCommand(),
 		a.serveCommand(),
 		a.runCommand(),
+		a.doctorCommand(),
 		a.versionCommand(),
 	}
 }

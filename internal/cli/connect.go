@@ -51,6 +51,7 @@ func (a *app) addHostFlags(command *cobra.Command) {
 		}
 		return nil
 	}, "schemas")
+	a.addCodeFlags(command)
 }
 
 // hostOptions returns what the command's flags ask of a host. An empty dir means memory.
@@ -110,6 +111,16 @@ func (a *app) connectTo(ctx context.Context, dir string) (*control.Client, error
 	h, err := a.open(ctx, options)
 	if busy, isBusy := errors.AsType[*host.BusyError](err); isBusy {
 		return a.connectToServer(busy.URL)
+	}
+	if err == nil && options.Code.Boot {
+		// cfn-hup's hooks begin when a stack's update ends, and would be cut short with the command.
+		a.cleanups = append(a.cleanups, func() error {
+			system, err := h.System()
+			if err == nil {
+				system.Machines.Settle(ctx)
+			}
+			return err
+		})
 	}
 	return control.Local(h), err
 }

@@ -46,6 +46,8 @@ func calls() []call {
 		serve((*Service).Drift),
 		serve((*Service).Inspect),
 		serve((*Service).Diagram),
+		serve((*Service).BootLogs),
+		serve((*Service).InstanceFiles),
 	}
 }
 

@@ -26,7 +26,8 @@ type CodeOptions struct {
 	Boot bool
 	// NoSandbox runs functions as the user.
 	NoSandbox bool
-	// Rehearsal lets a custom resource succeed, as not run, if this machine cannot run its code.
+	// Rehearsal assumes that functions' archives exist, and lets a custom resource succeed,
+	// as not run, if this machine cannot run its code.
 	Rehearsal bool
 	// Tools may be shared between hosts, so that the runtimes are looked for only once.
 	Tools *toolbox.Toolbox
@@ -58,7 +59,7 @@ func (h *Host) runCode(s *System, config *engine.Config) *wire.Service {
 	// Even without Boot, a launch that an earlier process began to boot must be seen through.
 	config.Provider = s.Machines.Provider(config.Provider, options.Boot)
 	if options.Rehearsal {
-		config.Provider = custom.Downstream{Provider: config.Provider}
+		config.Provider, c.Lambda.AssumeCode = custom.Downstream{Provider: config.Provider}, true
 	}
 	if options.Boot {
 		config.WaitForSignals, config.Observe = true, s.observeForMachines(config.Observe)

@@ -193,17 +193,19 @@ func TestWhatCannotRun(t *testing.T) {
 	const uses = `  Queue: {Type: AWS::SQS::Queue, Properties: {QueueName: !GetAtt Thing.Name, DelaySeconds: !GetAtt Thing.Delay}}
   Next: {Type: Custom::Thing, Properties: {ServiceToken: !GetAtt Fn.Arn, In: !GetAtt Thing.Name}}
 Outputs: {Name: {Value: !GetAtt Thing.Name}}`
-	packaged := func(runtime string) string {
-		return role + "  Fn: {Type: AWS::Lambda::Function, Properties: {Runtime: " + runtime +
-			", Handler: a.b, Role: !GetAtt Role.Arn, Code: {S3Bucket: elsewhere, S3Key: code.zip}}}\n"
+	packaged := func(runtime, layers string) string {
+		return role + "  Fn: {Type: AWS::Lambda::Function, Properties: {Runtime: " + runtime + ", Layers: [" + layers +
+			"], Handler: a.b, Role: !GetAtt Role.Arn, Code: {S3Bucket: code, S3Key: code.zip}}}\n"
 	}
+	const layer = "arn:aws:lambda:us-east-1:111111111111:layer:theirs:1"
 	for want, template := range map[string]string{
 		"npm install --prefix":      role + inline("Fn", node, `require("@aws-sdk/client-s3")`) + thing + uses,
-		"s3://elsewhere/code.zip":   packaged(node) + thing + uses,
-		"the runtime java21":        packaged("java21") + thing + uses,
+		layer:                       packaged(node, `"`+layer+`"`) + thing + uses,
+		"the runtime java21":        packaged("java21", "") + thing + uses,
 		"is not in the local cloud": "Resources:\n  Thing: {Type: Custom::Thing, Properties: {ServiceToken: 'arn:aws:lambda:us-east-1:210987654321:function:f'}}",
 	} {
 		w := unattended(t, host.CodeOptions{})
+		w.upload("code", "code.zip", "a.js", "")
 		w.contains(w.create(template, "ROLLBACK_COMPLETE"), "formwork cannot run this resource's code", want)
 		unattended(t, host.CodeOptions{Rehearsal: true}).create(template, "CREATE_COMPLETE")
 	}

@@ -1,0 +1,65 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"formwork/internal/cloud/boot"
+	"formwork/internal/diag"
+)
+
+// MachineRequest asks about the booted instances of a resource: an instance or a group.
+type MachineRequest struct {
+	Stack    StackRef `json:"stack"`
+	Resource string   `json:"resource"`
+	// Path names a file on them.
+	Path string `json:"path,omitempty"`
+}
+
+// BootLog is what an instance's user data and hooks have written.
+type BootLog struct {
+	Instance   string `json:"instance"`
+	Terminated bool   `json:"terminated"`
+	Log        string `json:"log"`
+}
+
+// InstanceFile is a file on an instance.
+type InstanceFile struct {
+	Instance string `json:"instance"`
+	Content  []byte `json:"content"`
+}
+
+func (s *Service) machines(ctx context.Context, request MachineRequest) ([]boot.Machine, error) {
+	st, err := s.find(ctx, request.Stack)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := s.Machines.Find(st.Scope, st.Name, request.Resource)
+	if err == nil && len(machines) == 0 {
+		err = diag.Invalid("%s has no booted instance named %s; one is booted if it has user data and is launched with --boot", st.Name, request.Resource)
+	}
+	return machines, err
+}
+
+// BootLogs returns the log of each of a resource's instances.
+func (s *Service) BootLogs(ctx context.Context, request MachineRequest) (logs []BootLog, err error) {
+	machines, err := s.machines(ctx, request)
+	for _, m := range machines {
+		log, readErr := s.Machines.Log(m.ID)
+		logs, err = append(logs, BootLog{m.ID, !m.Terminated.IsZero(), log}), errors.Join(err, readErr)
+	}
+	return logs, err
+}
+
+// InstanceFiles returns a file from each of a resource's instances.
+func (s *Service) InstanceFiles(ctx context.Context, request MachineRequest) (files []InstanceFile, err error) {
+	machines, err := s.machines(ctx, request)
+	for _, m := range machines {
+		content, err := s.Machines.ReadFile(m, request.Path)
+		if err != nil {
+			return nil, diag.Invalid("%v", err)
+		}
+		files = append(files, InstanceFile{m.ID, content})
+	}
+	return files, err
+}
