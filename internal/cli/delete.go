@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -81,6 +82,6 @@ func (a *app) delete(ctx context.Context, request control.DeleteRequest) error {
 func (a *app) printStatus(detail control.Detail) {
 	a.out.line("%s: %s", bold.of(detail.Name), statusOf(detail.Status))
 	if detail.Reason != "" && !detail.Findings.HasErrors() {
-		a.out.line("  %s", detail.Reason)
+		a.out.line("  %s", strings.TrimSpace(detail.Reason))
 	}
 }

@@ -73,7 +73,7 @@ func (p *progressDisplay) update(events []control.Event, last bool) {
 		case event.Resource == "":
 			p.heading = p.headingOf(event.Status)
 		case isNews(event):
-			text.WriteString(p.heading + p.row("  ", p.widths, p.cells(event)) + "\n")
+			text.WriteString(p.heading + p.settled(event))
 			p.heading, p.lastNews = "", time.Now()
 		}
 	}
@@ -124,6 +124,15 @@ func (p *progressDisplay) headingOf(status stack.Status) string {
 		return p.sprintf("%s\n", yellow.of("Rolling back:"))
 	}
 	return ""
+}
+
+// settled returns the line that stays. A terminal gets an id only if it fits, and a reason in any case.
+func (p *progressDisplay) settled(event control.Event) string {
+	cells := p.cells(event)
+	if columns, _ := p.size(); p.terminal && event.Reason == "" && len((&screen{}).row("  ", p.widths, cells)) >= columns {
+		cells = cells[:3]
+	}
+	return p.row("  ", p.widths, cells) + "\n"
 }
 
 // live returns the lines of what is under way. Each must fit the terminal, or it could not be erased.

@@ -93,6 +93,7 @@ func Handler(system *host.System) http.Handler {
 
 func respond(w http.ResponseWriter, view any, err error) {
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if refusal := diag.AsError(err); refusal != nil {
 		w.WriteHeader(http.StatusBadRequest)
 		view = refusal
@@ -100,7 +101,9 @@ func respond(w http.ResponseWriter, view any, err error) {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	_ = json.NewEncoder(w).Encode(view) // a failed write means that the caller has gone
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // templates pass through as they are
+	_ = encoder.Encode(view)     // a failed write means that the caller has gone
 }
 
 // Call makes a call. A refusal comes back as a [*diag.Error].

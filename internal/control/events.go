@@ -114,7 +114,7 @@ func (s *Service) advance(p *Progress, i int, st stack.Stack) error {
 	if err != nil || len(events) == 0 {
 		return err
 	}
-	mask := s.maskOf(st)
+	mask := s.maskOf(st, events...)
 	p.Cursors[i].Next = st.EventCount
 	for _, e := range events {
 		if e.LogicalID == "" && i > 0 {

@@ -1,16 +1,13 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/stack"
-	"formwork/internal/value"
 )
 
 // patience is how long a read waits for an operation that is about to end.
@@ -20,12 +17,12 @@ const patience = time.Second
 type Detail struct {
 	Summary
 	Protected  bool              `json:"protected,omitempty"`
-	Parameters map[string]string `json:"parameters"`
-	Tags       map[string]string `json:"tags"`
+	Parameters map[string]string `json:"parameters,omitzero"`
+	Tags       map[string]string `json:"tags,omitzero"`
 	Outputs    map[string]string `json:"outputs"`
 	// Exports maps the keys of exported outputs to their export names.
-	Exports   map[string]string `json:"exports"`
-	Resources []Resource        `json:"resources"`
+	Exports   map[string]string `json:"exports,omitzero"`
+	Resources []Resource        `json:"resources,omitzero"`
 	// Findings say why the last operation failed, and what was assumed.
 	Findings diag.Findings `json:"findings"`
 }
@@ -76,30 +73,6 @@ func (s *Service) Show(ctx context.Context, ref StackRef) (d Detail, err error) 
 	findings, err := s.findingsOf(ctx, st)
 	d.Findings.Add(findings...)
 	return d, err
-}
-
-// maskOf returns a function that hides a stack's secret parameters in text that has
-// lost its marks: a name made from one, or a service's error that quotes it.
-func (s *Service) maskOf(st stack.Stack) func(string) string {
-	const shortest = 4 // less would turn up by chance, and give itself away
-	var secrets []string
-	for _, number := range st.Revisions {
-		revision, err := s.Engine.Revision(st.ID, number)
-		if err != nil {
-			continue // it was dropped a moment ago
-		}
-		for _, parameter := range revision.Settings.Parameters {
-			if secret := parameter.Resolved.Or(parameter.Given); secret.IsSecret() && len(secret.Text()) >= shortest {
-				secrets = append(secrets, secret.Text())
-			}
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, value.Mask)
-	}
-	return strings.NewReplacer(pairs...).Replace
 }
 
 // Source is a template's text.
