@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // dice gives the same characters for the same seed, so that a repeated request makes the same ids.
@@ -70,14 +72,29 @@ func Random(format, seed string) string {
 	})
 }
 
+// javaOnly matches what Go's parser rejects: lookarounds, \Z, \uXXXX and bounds past 1,000.
+var javaOnly = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\(\?<?[!=](?:[^()]|\([^()]*\))*\)|\\Z|\\u[0-9a-fA-F]{4}|,\d{4,}\}`)
+})
+
+// simplified returns a pattern that Go can parse, and that matches much the same texts.
+func simplified(pattern string) string {
+	return javaOnly().ReplaceAllStringFunc(pattern, func(part string) string {
+		if code, ok := strings.CutPrefix(part, `\u`); ok {
+			return `\x{` + code + `}`
+		}
+		if part[0] == ',' {
+			return ",}"
+		}
+		return ""
+	})
+}
+
 // matching returns a text that fits a shape's pattern and length, if it finds one.
 func (d dice) matching(s *shape) (string, bool) {
-	pattern := s.pattern
-	if s.regexp != nil && s.regexp() != nil {
-		pattern = s.regexp().String()
-	}
-	parsed, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil || pattern == "" {
+	simpler := simplified(s.pattern)
+	parsed, err := syntax.Parse(simpler, syntax.Perl)
+	if err != nil || simpler == "" {
 		parsed, _ = syntax.Parse("[a-z]+", syntax.Perl)
 	}
 	for _, stretch := range []int{10, 4, 1, 20, int(max(min(s.length.min, 2048), 0)), 36, 2, 6, 0} {

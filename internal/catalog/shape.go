@@ -3,12 +3,12 @@ package catalog
 import (
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"formwork/internal/pattern"
 	"formwork/internal/value"
 )
 
@@ -47,8 +47,8 @@ type shape struct {
 
 	enum                []string
 	pattern             string
-	regexp              func() *regexp.Regexp // returns nil if Go cannot compile the pattern
-	length, count, size bounds                // of a text, a list and a number
+	compiled            func() pattern.Pattern
+	length, count, size bounds // of a text, a list and a number
 	format              string
 	fallback            value.Value // the default
 }
@@ -94,22 +94,16 @@ func (s *shape) keys() []string { return slices.Sorted(maps.Keys(s.properties)) 
 func (s *shape) allows(k kinds) bool { return s.kinds == 0 || s.kinds&k != 0 }
 
 func (s *shape) matches(text string) bool {
-	if s == nil || s.regexp == nil || s.regexp() == nil {
-		return true
-	}
 	// In Java, $ also matches before a final line break.
-	return s.regexp().MatchString(text) || s.regexp().MatchString(strings.TrimSuffix(text, "\n"))
+	return s == nil || s.compiled == nil || !s.compiled().Rejects(text) || !s.compiled().Rejects(strings.TrimSuffix(text, "\n"))
 }
 
-var javaEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\u([0-9a-fA-F]{4})`) })
-
-// compilePattern returns nil for the patterns that Go rejects or would misread.
-func compilePattern(pattern string) *regexp.Regexp {
-	if strings.Contains(pattern, "&&") || strings.Contains(strings.ToLower(pattern), `\ud8`) {
-		return nil
+// compilePattern passes over patterns that spell characters as UTF-16 surrogates, which only Java reads so.
+func compilePattern(expression string) pattern.Pattern {
+	if strings.Contains(strings.ToLower(expression), `\ud8`) {
+		return pattern.Pattern{}
 	}
-	compiled, _ := regexp.Compile(javaEscape().ReplaceAllString(pattern, `\x{$1}`))
-	return compiled
+	return pattern.Compile(expression)
 }
 
 // compiler turns one schema document into shapes.
@@ -147,7 +141,7 @@ func (c compiler) fill(s *shape, schema value.Value) {
 	s.size = boundsOf(schema, "minimum", "maximum")
 	s.format, s.fallback = schema.Get("format").Text(), schema.Get("default")
 	if s.pattern = schema.Get("pattern").Text(); s.pattern != "" {
-		s.regexp = sync.OnceValue(func() *regexp.Regexp { return compilePattern(s.pattern) })
+		s.compiled = sync.OnceValue(func() pattern.Pattern { return compilePattern(s.pattern) })
 	}
 	if items := schema.Get("items"); items.IsMap() {
 		s.items = c.compile(items)

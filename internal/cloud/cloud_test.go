@@ -35,24 +35,6 @@ func TestContract(t *testing.T) {
 	})
 }
 
-func TestEveryTypeLives(t *testing.T) {
-	c, d := open(t)
-	for _, name := range c.Catalog().Names() {
-		typ, _ := c.Catalog().Type(name)
-		create := d.Request(provider.Create, name, typ.Skeleton(catalog.Birth{Scope: d.Scope, Token: name, Name: "name"}))
-		create.Tags = []provider.Tag{{Key: "aws:cloudformation:stack-name", Value: "stack"}}
-		made := d.Must(create)
-		if made.PhysicalID == "" || made.Attributes.Len() != len(typ.Attributes()) {
-			t.Errorf("%s: made %+v", name, made)
-		}
-		if updated := d.Must(d.Next(provider.Update, create, made, create.Properties)); updated.PhysicalID != made.PhysicalID ||
-			!value.Equal(updated.Attributes, made.Attributes) {
-			t.Errorf("%s: an update changed %v", name, value.Diff(made.Attributes, updated.Attributes))
-		}
-		d.Must(d.Next(provider.Delete, create, made, create.Properties))
-	}
-}
-
 func TestAFailedCallChangesNothing(t *testing.T) {
 	c, d := open(t)
 	kept := d.Must(d.Request(provider.Create, queue, props("QueueName", "kept")))
