@@ -22,7 +22,7 @@ func (p *pass) admit() (*refusal, error) {
 	if !p.isForward() {
 		return nil, nil
 	}
-	for _, check := range []func() (*refusal, error){p.readImports, p.checkParameterValues, p.validate, p.checkRemovals} {
+	for _, check := range []func() (*refusal, error){p.readImports, p.askAccount, p.checkRemovals} {
 		if refused, err := check(); err != nil || refused != nil {
 			return refused, err
 		}
@@ -51,6 +51,26 @@ func (p *pass) readImports() (_ *refusal, err error) {
 	return refusalOf(findings), nil
 }
 
+// askAccount makes the checks that may leave the process, so without the lock.
+func (p *pass) askAccount() (refused *refusal, err error) {
+	s := p.stack
+	validated := s.Operation.DisableValidation || s.ChangeSetID != "" // a change set was, when it was made
+	deployed := map[string]bool{}
+	for logicalID, resource := range s.resources {
+		deployed[logicalID] = len(resource.Instances) > 0
+	}
+	p.unlocked(func() {
+		if refused, err = p.checkParameterValues(); refused == nil && err == nil && !validated {
+			refused, err = p.validate(deployed)
+		}
+	})
+	if err != nil && p.ctx.Err() == nil {
+		// Nothing has been made yet, so it is safe to fail rather than to halt.
+		return &refusal{reason: err.Error()}, nil
+	}
+	return refused, err
+}
+
 // checkParameterValues checks that parameters of AWS-specific types name things that exist.
 func (p *pass) checkParameterValues() (*refusal, error) {
 	var findings diag.Findings
@@ -64,7 +84,7 @@ func (p *pass) checkParameterValues() (*refusal, error) {
 			items = append(items, given)
 		}
 		for _, item := range items {
-			exists, err := p.config.Account.Exists(p.ctx, p.stack.Scope, declared.ItemType(), item.Text())
+			exists, err := p.config.Account.Exists(p.ctx, p.revision.scope, declared.ItemType(), item.Text())
 			if err != nil {
 				return nil, err
 			}
@@ -77,15 +97,8 @@ func (p *pass) checkParameterValues() (*refusal, error) {
 	return refusalOf(findings), nil
 }
 
-func (p *pass) validate() (*refusal, error) {
-	s := p.stack
-	if s.Operation.DisableValidation || s.ChangeSetID != "" {
-		return nil, nil // a change set was validated when it was made
-	}
-	conflicts, err := p.validateNames(p.ctx, p.revision.Target, func(logicalID string) bool {
-		resource := s.resources[logicalID]
-		return resource == nil || len(resource.Instances) == 0
-	})
+func (p *pass) validate(deployed map[string]bool) (*refusal, error) {
+	conflicts, err := p.validateNames(p.ctx, p.revision.Target, func(logicalID string) bool { return !deployed[logicalID] })
 	validations := append(validateProperties(p.revision.Target), conflicts...)
 	failures := slices.DeleteFunc(stack.FindingsOf(validations), func(f diag.Finding) bool { return f.Severity != diag.SeverityError })
 	if err != nil || len(failures) == 0 {

@@ -31,6 +31,7 @@ func (e *Engine) control(ctx context.Context, c Control, kind stack.OperationTyp
 	if earlier, seen, err := replayed(s.Stack, c.Token, kind); seen {
 		return earlier, err
 	}
+	e.saveStack(s) // also keeps it in memory while others of its tree are read
 	if s.Status != stack.DeleteComplete {
 		if err := e.checkRole(ctx, s.Stack, c.RoleARN); err != nil {
 			return Started{}, err
@@ -52,14 +53,16 @@ func (e *Engine) DeleteStack(ctx context.Context, c Control) (Started, error) {
 		if err := e.checkDeletable(s, c); err != nil {
 			return err
 		}
-		switch r := e.runs[s.TreeID()]; {
-		case r == nil:
+		switch busy, err := e.atWork(s); {
+		case err != nil:
+			return err
+		case busy == nil:
 			e.start(s, stack.DeleteInProgress, operation, nil)
-		case r.root == s && s.Status == stack.CreateInProgress:
+		case busy == s && s.Status == stack.CreateInProgress:
 			s.Operation.OnFailure = stack.DeleteAfter
-			r.cancelRoot(userInitiated)
+			e.cancel(s)
 		default:
-			return diag.Invalid("Stack [%s] cannot be deleted while in status %s", s.Name, r.root.Status)
+			return diag.Invalid("Stack [%s] cannot be deleted while in status %s", s.Name, busy.Status)
 		}
 		return nil
 	})
@@ -91,15 +94,17 @@ func (e *Engine) checkDeletable(s *liveStack, c Control) error {
 	return nil
 }
 
-// cancelRoot stops the root stack's phase. It is on record at once, and acted on in turn.
-func (r *run) cancelRoot(reason string) {
-	r.root.Operation.Cancelled = reason
-	r.saveStack(r.root)
-	r.enqueue(func() {
-		if p := r.passes[r.root.ID]; p != nil {
-			p.cancel(reason)
-		}
-	})
+// cancel stops the phase that a stack is in. It is on record at once, and acted on in turn.
+func (e *Engine) cancel(s *liveStack) {
+	s.Operation.Cancelled = userInitiated
+	e.saveStack(s)
+	if r := e.runs[s.TreeID()]; r != nil {
+		r.enqueue(func() {
+			if p := r.passes[s.ID]; p != nil {
+				p.cancel(userInitiated)
+			}
+		})
+	}
 }
 
 // CancelUpdate stops an update and rolls it back.
@@ -110,14 +115,13 @@ func (e *Engine) CancelUpdate(ref Ref) error {
 	if err != nil {
 		return err
 	}
-	r := e.runs[s.TreeID()]
-	if r == nil || r.root != s || s.Status != stack.UpdateInProgress {
+	if s.Status != stack.UpdateInProgress || s.Operation.Nested {
 		return diag.Invalid("CancelUpdateStack cannot be called from current stack status")
 	}
 	if s.Stable > 0 {
 		s.Operation.OnFailure = ""
 	}
-	r.cancelRoot(userInitiated)
+	e.cancel(s)
 	return nil
 }
 
@@ -144,7 +148,6 @@ func (e *Engine) ContinueUpdateRollback(ctx context.Context, c Control) (Started
 		if s.Operation.Nested {
 			return diag.Invalid("RollbackUpdatedStack cannot be invoked on child stacks")
 		}
-		e.saveStack(s) // keeps the tree in memory while its children are read
 		skipped := make([]resourceOf, len(c.Skip))
 		for i, name := range c.Skip {
 			var err error

@@ -111,7 +111,9 @@ func (r Request) operation(kind stack.OperationType) stack.Operation {
 // start begins an operation on the outermost stack that it concerns.
 func (e *Engine) start(s *liveStack, status stack.Status, operation stack.Operation, revision *compiled) Started {
 	e.beginOperation(s, status, operation, revision)
-	e.launch(s)
+	if e.markRunning(s); !e.config.Passive {
+		e.launch(s)
+	}
 	return s.started()
 }
 
@@ -129,7 +131,12 @@ func (e *Engine) accept(ctx context.Context, d draft, request Request, reviewed 
 	if err != nil {
 		return revision, err
 	}
-	return revision, checkTypeChanges(d.baseline, revision.Target)
+	if err = checkTypeChanges(d.baseline, revision.Target); err == nil && e.config.Refuse != nil {
+		// Planning the tree prepares each nested template, which is where Refuse is asked.
+		request.Options.DisableValidation = true
+		_, err = e.propose(ctx, d, revision, ChangeSetRequest{Request: request, IncludeNested: true})
+	}
+	return revision, err
 }
 
 // checkRole refuses the role that an operation would run as: the one given, or else the stack's.
@@ -172,8 +179,9 @@ func notUpdatable(s stack.Stack) error {
 
 // checkIdle allows one operation at a time on a stack and all that are nested with it.
 func (e *Engine) checkIdle(s *liveStack) error {
-	if r := e.runs[s.TreeID()]; r != nil {
-		return notUpdatable(r.root.Stack)
+	busy, err := e.atWork(s)
+	if busy != nil {
+		return notUpdatable(busy.Stack)
 	}
-	return nil
+	return err
 }

@@ -18,7 +18,9 @@ import (
 	"time"
 
 	"formwork/internal/catalog"
+	"formwork/internal/diag"
 	"formwork/internal/eval"
+	"formwork/internal/plan"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
 	"formwork/internal/store"
@@ -49,6 +51,15 @@ type Config struct {
 	Pace time.Duration
 	// Faults apply to every operation.
 	Faults []stack.Fault
+
+	// Refuse may find reasons not to deploy a template at all. It is asked about nested
+	// stacks too, as far as their templates can be known before anything is made.
+	Refuse func(*plan.Target) diag.Findings
+	// Fallback answers a lookup that found nothing, or returns [provider.ErrNotFound].
+	Fallback func(ctx context.Context, scope provider.Scope, lookup eval.Lookup) (value.Value, error)
+	// Passive makes the engine only record operations as open, for when several share
+	// their records and a queue says who runs what; see [Engine.Resume].
+	Passive bool
 
 	// Delay holds a resource back on the simulated clock, to try an order that the
 	// template allows but does not guarantee.
@@ -95,18 +106,57 @@ func Open(config Config) (*Engine, error) {
 func (e *Engine) resume() error {
 	e.mu.Lock()
 	defer e.unlock()
-	running, err := store.List[string](e.config.Store, runningBucket)
+	if e.config.Passive {
+		return nil
+	}
+	running, err := store.List[string](e.config.Store, RunningBucket)
+	for _, id := range running {
+		if err == nil {
+			err = e.take(id)
+		}
+	}
+	return err
+}
+
+// Resume has a passive engine run the operation that is open on a stack, if there is
+// one. It rewrites the record that says so, which fences off whoever ran it before.
+func (e *Engine) Resume(stackID string) error {
+	e.mu.Lock()
+	defer e.unlock()
+	s, err := e.loadStack(stackID)
 	if err != nil {
 		return err
 	}
-	for _, id := range running {
-		s, err := e.openStack(id)
-		if err != nil {
-			return err
-		}
+	if s, err = e.atWork(s); s == nil || err != nil {
+		return err
+	}
+	return e.take(s.ID)
+}
+
+func (e *Engine) take(stackID string) error {
+	s, err := e.openStack(stackID)
+	if err == nil {
+		e.markRunning(s)
 		e.launch(s)
 	}
-	return nil
+	return err
+}
+
+func (e *Engine) markRunning(s *liveStack) { e.write(store.Put(key(RunningBucket, s.TreeID()), s.ID)) }
+
+// atWork returns the stack whose operation is open in a stack's tree, or nil.
+func (e *Engine) atWork(s *liveStack) (*liveStack, error) {
+	if r := e.runs[s.TreeID()]; r != nil {
+		return r.root, nil
+	}
+	id, found, err := store.Get[string](e.config.Store, key(RunningBucket, s.TreeID()))
+	if !found || err != nil {
+		return nil, err
+	}
+	if id == s.ID {
+		return s, nil
+	}
+	return e.loadStack(id)
 }
 
 // Close stops the operations where they are. The store stays open.
@@ -153,7 +203,7 @@ func (e *Engine) Changed() <-chan struct{} {
 	return e.changed
 }
 
-// Wait returns a stack once no operation runs on its tree.
+// Wait returns a stack once this engine runs no operation on its tree.
 func (e *Engine) Wait(ctx context.Context, stackID string) (stack.Stack, error) {
 	r, err := e.runOf(stackID)
 	if r != nil {

@@ -80,10 +80,18 @@ func (e *Engine) flush() {
 
 // record completes an event and adds it to a stack's history.
 func (e *Engine) record(s *liveStack, event stack.Event) stack.Event {
-	event.Number, event.Time, event.Operation = s.EventCount, e.now(), s.Operation.OperationEntry
+	event.Time, event.Operation = e.now(), s.Operation.OperationEntry
 	if r := e.runs[s.TreeID()]; r != nil {
 		event.Clock = r.clock
 	}
+	if event = e.appendEvent(s, event); e.config.Observe != nil || len(s.Settings.NotificationARNs) > 0 {
+		e.journal.notices = append(e.journal.notices, notice{s, event})
+	}
+	return event
+}
+
+func (e *Engine) appendEvent(s *liveStack, event stack.Event) stack.Event {
+	event.Number = s.EventCount
 	s.EventCount++
 	s.recent = append(s.recent, event) // what is already queued never looks past its own length
 	e.write(store.Put(eventsKey(s.ID, event.Number), s.recent))
@@ -91,9 +99,6 @@ func (e *Engine) record(s *liveStack, event stack.Event) stack.Event {
 		s.recent = nil
 	}
 	e.saveStack(s)
-	if e.config.Observe != nil || len(s.Settings.NotificationARNs) > 0 {
-		e.journal.notices = append(e.journal.notices, notice{s, event})
-	}
 	return event
 }
 

@@ -47,6 +47,9 @@ func (e *Engine) lookUp(ctx context.Context, scope provider.Scope, lookup eval.L
 			return invented, nil
 		}
 	}
+	if errors.Is(err, provider.ErrNotFound) && e.config.Fallback != nil {
+		return e.config.Fallback(ctx, scope, lookup)
+	}
 	return answer, err
 }
 

@@ -274,6 +274,9 @@ func (p preparation) check(c *compiled, document value.Value, parameterFindings 
 	target, targetFindings := plan.Compile(scope, p.config.Catalog, outside)
 	c.Target = target
 	c.findings = distinct(slices.Concat(c.findings, findings, parameterFindings, conditionFindings, scope.CheckRules(), targetFindings))
+	if p.config.Refuse != nil {
+		c.findings.Add(p.config.Refuse(target)...)
+	}
 	if c.findings.HasErrors() {
 		// AWS would find these later, but people want all of their problems at once.
 		c.findings.Add(stack.FindingsOf(validateProperties(target))...)

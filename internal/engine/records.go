@@ -12,11 +12,13 @@ import (
 	"formwork/internal/store"
 )
 
-// Where the records are. A stack is found by point reads alone, so the cost of
+// RunningBucket has a record for each tree of stacks with an open operation, under its root's id.
+const RunningBucket = "running"
+
+// Where the other records are. A stack is found by point reads alone, so the cost of
 // reading one does not grow with the number of others.
 const (
 	scopesBucket     = "scopes"     // every scope that has had a stack
-	runningBucket    = "running"    // the stacks whose operations must resume
 	changeSetsBucket = "changesets" // by id
 	handlesBucket    = "handles"    // by token
 	detectionsBucket = "detections" // by id
@@ -146,6 +148,9 @@ func (e *Engine) openStack(id string) (*liveStack, error) {
 	records, err := store.List[*stack.Resource](e.config.Store, resourcesBucket(id))
 	if err != nil {
 		return nil, err
+	}
+	if n := len(s.recent); n > 0 && s.recent[n-1].Time.After(e.latest) {
+		e.latest = s.recent[n-1].Time // the clock that wrote it may be ahead of this one
 	}
 	s.resources = make(map[string]*stack.Resource, len(records))
 	for _, resource := range records {

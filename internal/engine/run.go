@@ -67,7 +67,6 @@ func (t *timer) cancel() {
 
 // launch starts to run the operation that a stack's record shows.
 func (e *Engine) launch(s *liveStack) {
-	e.write(store.Put(key(runningBucket, s.ID), s.ID))
 	r := &run{
 		Engine: e, root: s, started: time.Now(), passes: map[string]*pass{},
 		wake: make(chan struct{}, 1), ended: make(chan struct{}),
@@ -155,7 +154,7 @@ func (r *run) turn() (finished, idle bool, until time.Time) {
 		return false, false, until
 	}
 	delete(r.runs, r.root.TreeID())
-	r.write(store.Delete(key(runningBucket, r.root.ID)))
+	r.write(store.Delete(key(RunningBucket, r.root.TreeID())))
 	return true, false, until
 }
 
@@ -217,6 +216,10 @@ func (r *run) sleep(until time.Time) {
 // halt stops the run for a fault in the machinery. The stack stays in progress, and
 // goes on when the engine is next opened.
 func (r *run) halt(err error) {
+	if r.ctx.Err() != nil {
+		r.err = ErrClosed
+		return
+	}
 	r.err = fmt.Errorf("the operation on %s has stopped: %w", r.root.Name, err)
 	slog.Error("operation halted", "stack", r.root.ID, "error", err)
 }

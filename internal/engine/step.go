@@ -15,10 +15,13 @@ import (
 	"formwork/internal/value"
 )
 
-// A call whose outcome is unknown is repeated, with the same token and a growing pause.
+// A call whose outcome is unknown is repeated, with the same token and a pause that
+// doubles so many times. One that left the process is never given up, since that could
+// orphan a resource; an event says why the step is slow.
 const (
-	maxUnanswered = 8
 	firstPause    = 50 * time.Millisecond
+	maxDoublings  = 9
+	quietAttempts = 3
 )
 
 // proceed does whatever the open step's record calls for.
@@ -100,6 +103,8 @@ func (t *task) call() {
 	case t.isStruck():
 		t.failed("Failed on request (formwork --fail "+t.resource.LogicalID+")", &stack.Trouble{Injected: true})
 		return
+	case findings.HasErrors() && t.ctx.Err() != nil:
+		return // the engine is closing, which cut the lookup short
 	case findings.HasErrors() && !t.repeated:
 		t.failed(findings.Err().Error(), &stack.Trouble{Findings: findings})
 		return
@@ -124,7 +129,11 @@ func (t *task) isStruck() bool {
 
 // pollOutside polls on another goroutine, once the step's record is on disk.
 func (t *task) pollOutside() {
-	request, _ := t.prepareRequest()
+	request, findings := t.prepareRequest()
+	if findings.HasErrors() && t.ctx.Err() == nil {
+		// A secret could be read before a restart, and now cannot.
+		t.resource.Step.Abort, request.Cancelled = findings.Err().Error(), true
+	}
 	stepper, last := t.provider(), t.resource.Step.Progress
 	ctx, interrupt := context.WithCancel(t.ctx)
 	t.interrupt = interrupt
@@ -155,11 +164,15 @@ func (t *task) pollOutside() {
 func (t *task) receive(progress provider.Progress, err error) {
 	step := t.resource.Step
 	if err != nil {
-		if t.repeated, t.unanswered = true, t.unanswered+1; t.unanswered < maxUnanswered {
-			t.timer = t.at(time.Now().Add(firstPause<<t.unanswered), false, t.proceed)
+		t.repeated, t.unanswered = true, t.unanswered+1
+		if t.unanswered == quietAttempts && step.Progress.External {
+			t.emitStep(step.Verb.InProgress(), t.scrub("The outcome is not known yet, and the request is being repeated: "+err.Error()), nil)
+		}
+		if t.unanswered < quietAttempts || step.Progress.External || t.ctx.Err() != nil {
+			t.timer = t.at(time.Now().Add(firstPause<<min(t.unanswered, maxDoublings)), false, t.proceed)
 			return
 		}
-		progress = failed("InternalFailure", "The outcome of the request is unknown, so the resource may or may not have changed: %v", err)
+		progress = failed("InternalFailure", "%v", err)
 	}
 	if progress.Resource.PhysicalID == "" {
 		progress.Resource = step.Progress.Resource
