@@ -84,14 +84,16 @@ func AttachmentBetween(thingType, holderType string) (Attachment, bool) {
 }
 
 // ReferentOf returns the type whose ids a property of this name holds, or the zero Referent.
-func ReferentOf(property string) Referent {
-	name := strings.TrimSuffix(strings.ToLower(property), "s")
+func ReferentOf(property string) (found Referent) {
+	name, longest := strings.TrimSuffix(strings.ToLower(property), "s"), 0
 	for _, referent := range referents() {
-		if slices.ContainsFunc(referent.Suffixes, func(suffix string) bool { return strings.HasSuffix(name, strings.ToLower(suffix)) }) {
-			return referent
+		for _, suffix := range referent.Suffixes {
+			if len(suffix) > longest && strings.HasSuffix(name, strings.ToLower(suffix)) {
+				found, longest = referent, len(suffix)
+			}
 		}
 	}
-	return Referent{}
+	return found
 }
 
 // ExampleID returns an id of a type such as AWS::EC2::Subnet, or "" if its ids have no known form.

@@ -56,6 +56,10 @@ const (
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.deployCommand(),
+		a.planCommand(),
+		a.checkCommand(),
+		a.explainCommand(),
+		a.repairCommand(),
 		a.addCommand(),
 		a.deleteCommand(),
 		a.listCommand(),

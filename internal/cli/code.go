@@ -63,7 +63,7 @@ func (a *app) instanceCommand() *cobra.Command {
 		Args:    arguments(),
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(a.instanceCatCommand(), a.instanceLogCommand())
+	command.AddCommand(a.userDataCommand(), a.instanceCatCommand(), a.instanceLogCommand())
 	return command
 }
 

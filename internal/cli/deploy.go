@@ -13,6 +13,7 @@ import (
 	"formwork/internal/control"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
+	"formwork/internal/explain"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
 )
@@ -89,7 +90,7 @@ func (a *app) deployCommand() *cobra.Command {
 // deployed is the result of deploy and add.
 type deployed struct {
 	control.Detail
-	Changes   []control.Change `json:"changes"`
+	Changes   []explain.Change `json:"changes"`
 	Unchanged bool             `json:"unchanged"`
 	// Template is the file that add wrote.
 	Template string `json:"template,omitempty"`
@@ -112,7 +113,7 @@ func (a *app) deploy(ctx context.Context, client *control.Client, request contro
 	}
 	request.Options, request.Consent.All = flags.options(), flags.yes
 	var d control.Deployment
-	for first := true; d.Started == nil && !d.Unchanged; first = false {
+	for first := true; d.Started == nil && !d.NoUpdate; first = false {
 		if !first {
 			if request.Consent, err = a.askAbout(ctx, d.Losses); err != nil {
 				return result, err
@@ -134,10 +135,10 @@ func (a *app) deploy(ctx context.Context, client *control.Client, request contro
 	detail, err := control.Call(ctx, client, (*control.Service).Show, target.Ref())
 	files.Restore(detail.Findings)
 	later := slices.DeleteFunc(detail.Findings, func(f diag.Finding) bool {
-		return slices.ContainsFunc(d.Findings, func(g diag.Finding) bool { return f.Code == g.Code && f.Message == g.Message })
+		return slices.ContainsFunc(d.Findings, func(g diag.Finding) bool { return f.Severity == g.Severity && f.Message == g.Message })
 	})
 	detail.Findings = append(append(diag.Findings{}, d.Findings...), later...)
-	return deployed{Detail: detail, Changes: d.Changes, Unchanged: d.Unchanged, shown: len(d.Findings)}, err
+	return deployed{Detail: detail, Changes: d.Changes, Unchanged: d.NoUpdate, shown: len(d.Findings)}, err
 }
 
 // awaitIdle lets an earlier operation end, such as one that Ctrl-C interrupted.
@@ -166,25 +167,16 @@ func place(scope provider.Scope) string {
 }
 
 func (a *app) printDeployment(target control.Summary, d control.Deployment) {
+	if !d.Creates && !d.NoUpdate {
+		a.log.write(d.Render(a.log.palette()) + "\n")
+	}
 	a.log.printFindings(d.Findings)
-	name, where := bold.of(target.Name), place(target.Scope)
-	switch {
-	case d.Unchanged:
-		return
+	switch name, where := bold.of(target.Name), place(target.Scope); {
 	case d.Recreates:
-		a.log.line("Creating %s in %s again, in place of the stack that rolled back: %s.", name, where, counted(len(d.Changes), "resource"))
-		return
+		a.log.line("Creating %s in %s again, in place of the stack that rolled back: %s.", name, where, counted(d.Count(), "resource"))
 	case d.Creates:
-		a.log.line("Creating %s in %s: %s.", name, where, counted(len(d.Changes), "resource"))
-		return
+		a.log.line("Creating %s in %s: %s.", name, where, counted(d.Count(), "resource"))
 	}
-	a.log.line("Updating %s in %s:", name, where)
-	var rows [][]styled
-	for _, change := range d.Changes {
-		rows = append(rows, []styled{yellow.of(change.Action), plain.of(change.Resource), faint.of(change.Type)})
-	}
-	a.log.table("  ", rows)
-	a.log.line("")
 }
 
 func (a *app) printDeployed(result deployed) error {
@@ -222,7 +214,7 @@ func (a *app) refuse(ctx context.Context, client *control.Client, ref control.St
 		a.log.line("Nothing was changed.")
 	}
 	if a.json {
-		result := deployed{Changes: []control.Change{}, Error: refusal.Message}
+		result := deployed{Changes: []explain.Change{}, Error: refusal.Message}
 		var showErr error
 		if result.Detail, showErr = control.Call(ctx, client, (*control.Service).Show, ref); showErr != nil {
 			result.Name, result.Scope, result.Outputs = ref.Name, ref.Within, map[string]string{}

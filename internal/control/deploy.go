@@ -11,19 +11,16 @@ import (
 
 	"formwork/internal/diag"
 	"formwork/internal/engine"
+	"formwork/internal/explain"
 	"formwork/internal/plan"
 	"formwork/internal/stack"
 )
 
 // Deployment is what a deployment will do, and whether it has started.
 type Deployment struct {
-	Changes  []Change      `json:"changes"`
-	Findings diag.Findings `json:"findings,omitempty"`
-	// Creates says that the stack is new. Recreates adds that it takes the place of
-	// one whose creation had rolled back.
-	Creates   bool `json:"creates,omitempty"`
+	explain.Plan
+	// Recreates says that the new stack takes the place of one whose creation had rolled back.
 	Recreates bool `json:"recreates,omitempty"`
-	Unchanged bool `json:"unchanged,omitempty"`
 	Outcome
 }
 
@@ -45,10 +42,10 @@ func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployme
 	if err != nil {
 		return d, err
 	}
-	if d, err = s.deploymentOf(proposal, request.Options.Faults); err != nil {
+	if d, err = s.deploymentOf(ctx, proposal, request.Options.Faults); err != nil {
 		return d, err
 	}
-	if d.Unchanged {
+	if d.NoUpdate {
 		return d, s.setPolicy(changeSet.Stack, request.StackPolicy)
 	}
 	if !request.Consent.covers(d.Losses) {
@@ -80,12 +77,22 @@ func checkDeployable(st stack.Stack, options stack.Options) error {
 	return nil
 }
 
-func (s *Service) deploymentOf(proposal *engine.Proposal, faults []stack.Fault) (d Deployment, err error) {
-	status := proposal.Stack.Status
-	d = Deployment{Changes: changesOf(proposal, ""), Unchanged: proposal.NoUpdate, Creates: status == "" || status == stack.ReviewInProgress}
-	proposal.Walk(func(p *engine.Proposal) { d.Findings.Add(p.Findings...) })
-	if err := cmp.Or(d.Findings.Err(), checkFaults(proposal, faults)); err != nil {
+func (s *Service) deploymentOf(ctx context.Context, proposal *engine.Proposal, faults []stack.Fault) (d Deployment, err error) {
+	var refusals diag.Findings
+	proposal.Walk(func(p *engine.Proposal) { refusals.Add(p.Findings...) })
+	if err := cmp.Or(refusals.Err(), checkFaults(proposal, faults)); err != nil {
 		return d, err
+	}
+	if d.Plan, err = s.explainer().Plan(ctx, proposal); err != nil {
+		return d, err
+	}
+	// Deploying the same again needs no explanation.
+	d.Findings = slices.DeleteFunc(d.Findings, func(f diag.Finding) bool { return f.Code == explain.CodeNoEffect && f.At.IsZero() && f.Fix == nil })
+	// A failure that is only foreseen stops nothing, as on AWS.
+	for i, finding := range d.Findings {
+		if finding.Severity == diag.SeverityError {
+			d.Findings[i].Severity = diag.SeverityWarning
+		}
 	}
 	d.Losses, err = s.lossesOf(proposal, "")
 	return d, err
@@ -200,28 +207,4 @@ func (s *Service) startDelete(ctx context.Context, st stack.Stack, options stack
 	started, err := s.Engine.DeleteStack(ctx, engine.Control{Stack: engine.ByID(st.ID), Options: options})
 	s.record(st.Scope, "DeleteStack", err, member("StackName", st.Name))
 	return started, err
-}
-
-// Change is what a deployment does to one resource.
-type Change struct {
-	// Resource is a logical id, after those of the nested stacks that it is in: Network/Vpc.
-	Resource string `json:"resource"`
-	Type     string `json:"type"`
-	// Action is add, modify, replace or remove.
-	Action string `json:"action"`
-}
-
-func changesOf(proposal *engine.Proposal, prefix string) []Change {
-	changes := []Change{}
-	for _, change := range proposal.Plan.Changes {
-		action := map[plan.Action]string{plan.Add: "add", plan.Remove: "remove"}[change.Action]
-		if change.Replaces {
-			action = "replace"
-		}
-		changes = append(changes, Change{prefix + change.LogicalID, change.Type, cmp.Or(action, "modify")})
-		if nested := proposal.Nested[change.LogicalID]; nested != nil {
-			changes = append(changes, changesOf(nested, prefix+change.LogicalID+"/")...)
-		}
-	}
-	return changes
 }

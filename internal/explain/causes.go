@@ -39,7 +39,7 @@ func (u *update) parameterChanged(name string) bool {
 // causesOf returns a chain for each changed input of a value.
 func (u *update) causesOf(change *plan.Change, detail plan.Detail) []Chain {
 	if detail.Attribute == plan.Tags {
-		return nil
+		return []Chain{{"the stack's tags"}}
 	}
 	definition := u.after.attribute(change.LogicalID, detail.Attribute)
 	if detail.Attribute == plan.Properties {

@@ -31,8 +31,11 @@ func (u *update) describe(change *plan.Change) Change {
 		described.Nested = u.describeDeletion(change.PhysicalID)
 	}
 	for _, detail := range change.Details {
+		if detail.Attribute == plan.Tags {
+			described.Causes = u.causesOf(change, detail)
+		}
 		// Packaging gives an edited template a new address; the changes inside say more.
-		if detail.Automatic || detail.Before.IsAbsent() && detail.After.IsAbsent() || child != nil && slices.Equal(detail.Path, value.Path{"TemplateURL"}) {
+		if detail.Automatic || detail.Attribute == plan.Tags || detail.Before.IsAbsent() && detail.After.IsAbsent() || child != nil && slices.Equal(detail.Path, value.Path{"TemplateURL"}) {
 			continue
 		}
 		difference := u.describeDetail(change, detail)
@@ -123,7 +126,7 @@ func (u *update) effectOf(change *plan.Change, detail plan.Detail) string {
 func (u *update) describeDetail(change *plan.Change, detail plan.Detail) Difference {
 	resource, name := u.after.Resource(change.LogicalID), detail.Path
 	if detail.Attribute != plan.Properties || len(name) == 0 {
-		name = slices.Concat(value.Path{strings.Replace(detail.Attribute, plan.Tags, "stack tags", 1)}, name)
+		name = slices.Concat(value.Path{detail.Attribute}, name)
 	}
 	before, after := u.before.conceal(detail.Before, u.before.definedAt(change.LogicalID, detail)), u.after.conceal(detail.After, detail.After)
 	difference := differenceOf(dotted(name), before, after)

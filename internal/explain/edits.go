@@ -79,8 +79,8 @@ func isWritten(resource *template.Resource) bool {
 	return strings.Trim(name, `"'`) == resource.LogicalID && strings.Contains(typeName, resource.Type)
 }
 
-// withAttribute completes a fix that gives a resource an attribute.
-func withAttribute(finding diag.Finding, resource *template.Resource, key string, v value.Value) diag.Finding {
+// WithAttribute completes a fix that gives a resource an attribute.
+func WithAttribute(finding diag.Finding, resource *template.Resource, key string, v value.Value) diag.Finding {
 	finding = finding.WithSnippet(spellEntry(key, v, resource.At))
 	old := resource.Body.Get(key)
 	switch {
@@ -100,7 +100,7 @@ func WithDependsOn(finding diag.Finding, resource *template.Resource, other stri
 	if old := resource.DependsOn(); len(old) > 0 {
 		names = value.List(append(slices.Clone(old), names)...)
 	}
-	return withAttribute(finding.WithFix("make %s wait for %s", resource.LogicalID, other), resource, "DependsOn", names)
+	return WithAttribute(finding.WithFix("make %s wait for %s", resource.LogicalID, other), resource, "DependsOn", names)
 }
 
 // object makes a map of one entry.

@@ -10,9 +10,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/trail"
+	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/eval"
 	"formwork/internal/plan"
@@ -37,6 +39,8 @@ type inquiry struct {
 	cloud   *cloud.Cloud
 	trail   *trail.Trail
 	history map[provider.Scope][]trail.Event
+	// secrets are the texts of the secret parameters of every revision that was read.
+	secrets []string
 	err     error
 }
 
@@ -53,12 +57,12 @@ func (q *inquiry) revision(stackID string, number int) *revision {
 		q.note(err)
 		target, err := q.engine.Target(stackID, number)
 		if q.note(err); err == nil {
-			return newRevision(target, record)
+			return q.newRevision(target, record)
 		}
 	}
 	scope, _ := eval.NewScope(&template.Template{}, eval.Stack{}, nil, nil)
 	target, _ := plan.Compile(scope, q.engine.Catalog(), nil)
-	return newRevision(target, stack.Revision{})
+	return q.newRevision(target, stack.Revision{})
 }
 
 func (q *inquiry) resources(stackID string) (stack.Stack, []stack.Resource) {
@@ -82,22 +86,37 @@ func (q *inquiry) isGone(scope provider.Scope, typeName string, resource provide
 	return false
 }
 
-// Script returns the user data that a resource's machines are given, with secrets masked.
-func (x *Explainer) Script(ctx context.Context, stackID, logicalID string) (script string, found bool, err error) {
+// Script returns the user data that a resource's machines are given, with secrets masked,
+// and what is suspect in it. The path is a logical id, after those of nested stacks: Web/Server.
+func (x *Explainer) Script(ctx context.Context, stackID, path string) (string, diag.Findings, error) {
 	q := x.inquire(ctx)
 	s, resources := q.resources(stackID)
 	r, read := q.revision(stackID, s.Revision), attributesOf(resources)
-	resource := r.Resource(logicalID)
-	if resource == nil {
-		return "", false, q.err
-	}
-	for _, source := range r.launchSources(resource) {
-		if path := source.Facts.Script(); path == nil || source.Definition.Properties.Follow(path).IsAbsent() {
-			continue
+	logicalID, rest, isNested := strings.Cut(path, "/")
+	var scripted []string
+	for _, resource := range r.Resources {
+		if resource.LogicalID == logicalID && isNested && resource.Type == plan.StackType {
+			return x.Script(ctx, read(logicalID, "").Text(), rest)
 		}
-		return cmp.Or(r.script(source, read), "(binary, or made from a secret as a whole)\n"), true, q.err
+		for _, source := range r.launchSources(resource) {
+			if at := source.Facts.Script(); at == nil || source.Definition.Properties.Follow(at).IsAbsent() {
+				continue
+			}
+			if scripted = append(scripted, resource.LogicalID); resource.LogicalID != path {
+				break
+			}
+			script := r.script(source, read)
+			if script == "" {
+				return "", nil, diag.Invalid("the user data of %s is not text in base64, or is secret as a whole", path)
+			}
+			findings := about(source.LogicalID, r.literals(sourceOfScript(source).Value), r.checkScript(source))
+			return q.scrub(script), q.scrubFindings(Sift(findings, r.Template.Document)), q.err
+		}
 	}
-	return "", false, q.err
+	if scripted == nil {
+		return "", nil, cmp.Or[error](q.err, diag.Invalid("no resource of %s has user data", cmp.Or(s.Name, "that stack")))
+	}
+	return "", nil, diag.Invalid("%s has no resource %s with user data; it has %s", s.Name, path, strings.Join(scripted, ", "))
 }
 
 // attributesOf reads a stack's resources. One that does not exist shows as its name.

@@ -29,6 +29,16 @@ type Failure struct {
 	Inputs []value.Origin
 }
 
+// Reason returns what AWS says, without the request ids that it wraps that in.
+func (f Failure) Reason() string { return serviceText(f.Event.Reason) }
+
+// BreaksSchema reports whether a value is wrong by itself, whatever else exists.
+func (f Failure) BreaksSchema() bool { return breaksSchema(f.Event) }
+
+func breaksSchema(event stack.Event) bool {
+	return strings.HasPrefix(event.Reason, "Properties validation failed")
+}
+
 // Failures returns the failures of a stack's last operation in order, down through nested stacks.
 func (x *Explainer) Failures(ctx context.Context, stackID string) ([]Failure, error) {
 	q := x.inquire(ctx)
@@ -56,7 +66,7 @@ func (o *operation) failures() (failures []Failure) {
 			}
 		}
 		f := o.failure(event, phase)
-		for _, finding := range Sift(f.findings(), f.revision.Template.Document) {
+		for _, finding := range o.scrubFindings(Sift(f.findings(), f.revision.Template.Document)) {
 			failures = append(failures, Failure{
 				finding.About(cmp.Or(event.LogicalID, finding.Resource)), strings.TrimSuffix(o.path(event.LogicalID), "/"),
 				o.stack.Name, f.revision.Target, event, o.outermost(f.inputs()),
@@ -151,7 +161,7 @@ func (f failure) inputs() []value.Origin {
 	}
 	properties := f.resource.Definition.Properties
 	origins := properties.Origins()
-	if strings.HasPrefix(f.event.Reason, "Properties validation failed") {
+	if breaksSchema(f.event) {
 		origins = plan.OriginsAt(properties, f.cause.Path)
 	}
 	for _, id := range f.cause.Related {

@@ -8,12 +8,14 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/plan"
+	"formwork/internal/provider"
 	"formwork/internal/value"
 )
 
 // Plan is what a deployment would do, and why. It holds no secret.
 type Plan struct {
 	Stack string `json:"stack"`
+	provider.Scope
 	// Creates says that the stack does not exist yet; NoUpdate, that AWS would refuse
 	// the request as changing nothing.
 	Creates  bool `json:"creates"`
@@ -57,7 +59,7 @@ type Change struct {
 	Interrupts bool   `json:"interrupts,omitempty"`
 	// Data is empty unless the resource holds data and goes.
 	Data Fate `json:"data,omitempty"`
-	// Causes are those of an addition or a removal. Any other change has them in its Details.
+	// Causes are those of an addition, a removal or new stack tags. Any other is in Details.
 	Causes  []Chain      `json:"causes,omitempty"`
 	Details []Difference `json:"details,omitempty"`
 	// Nested are the changes inside a nested stack.
@@ -78,15 +80,10 @@ type Difference struct {
 	Causes []Chain `json:"causes,omitempty"`
 }
 
-// Endangered returns the changes that take data out of the stack and do not retain
-// it. The logical id of one in a nested stack is a path, such as Storage/Table.
-func (p Plan) Endangered() (endangered []Change) {
-	walkChanges(p.Changes, "", func(path string, change Change) {
-		if change.LogicalID = path; change.Data == Lost || change.Data == Snapshotted {
-			endangered = append(endangered, change)
-		}
-	})
-	return endangered
+// Count returns the number of changes, with those in nested stacks.
+func (p Plan) Count() (count int) {
+	walkChanges(p.Changes, "", func(string, Change) { count++ })
+	return count
 }
 
 func walkChanges(changes []Change, prefix string, visit func(path string, change Change)) {
@@ -116,17 +113,21 @@ type update struct {
 func (x *Explainer) Plan(ctx context.Context, proposal *engine.Proposal) (Plan, error) {
 	q := x.inquire(ctx)
 	u := q.compare(proposal, nil, "")
-	described := Plan{Stack: proposal.Stack.Name, Creates: u.creates(), NoUpdate: proposal.NoUpdate, Changes: u.describeChanges(), Findings: u.findings()}
+	described := Plan{
+		Stack: proposal.Stack.Name, Scope: proposal.Stack.Scope, Creates: u.creates(), NoUpdate: proposal.NoUpdate,
+		Changes: u.describeChanges(), Findings: u.findings(),
+	}
 	if !u.creates() {
 		described.Inputs, described.Outputs = u.describeInputs(), u.describeOutputs()
 	}
+	q.scrubPlan(&described)
 	return described, q.err
 }
 
 func (q *inquiry) compare(proposal *engine.Proposal, parent *update, logicalID string) *update {
 	u := &update{
 		inquiry: q, Proposal: proposal, parent: parent, logicalID: logicalID,
-		before: q.revision(proposal.Stack.ID, proposal.Previous.Number), after: newRevision(proposal.Target, proposal.Revision),
+		before: q.revision(proposal.Stack.ID, proposal.Previous.Number), after: q.newRevision(proposal.Target, proposal.Revision),
 		nested: map[string]*update{}, changes: map[string]*plan.Change{}, reasons: map[string]Chain{},
 	}
 	for _, change := range proposal.Plan.Changes {
@@ -187,4 +188,3 @@ func (u *update) findings() diag.Findings {
 	}
 	return append(diag.Findings{}, Sift(findings, value.Value{})...)
 }
-

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"formwork/internal/diag"
+	"formwork/internal/provider"
 )
 
 // Limits on what one difference shows. The JSON has it all.
@@ -48,7 +49,11 @@ func (p Plan) summary() string {
 	if p.Creates {
 		verb = "Create "
 	}
-	return verb + p.Stack + ": " + strings.Join(parts, ", ") + "."
+	place := p.Region
+	if p.Account != provider.DefaultAccount {
+		place += " of " + p.Account
+	}
+	return verb + p.Stack + " in " + place + ": " + strings.Join(parts, ", ") + "."
 }
 
 type page struct {

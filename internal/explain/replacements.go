@@ -33,11 +33,11 @@ func (u *update) checkReplacement(change *plan.Change) diag.Findings {
 	case fate == Lost:
 		finding = diag.Warningf(CodeDataLoss, at, "%s is replaced by an empty one, and the old one is deleted with its data", change.LogicalID).
 			WithFix("leave %s as it was; or keep the old one, and move its data yourself", property)
-		finding = withAttribute(finding, resource.Resource, "UpdateReplacePolicy", eval.Retain.Value())
+		finding = WithAttribute(finding, resource.Resource, "UpdateReplacePolicy", eval.Retain.Value())
 	case fate == Snapshotted:
 		finding = diag.Warningf(CodeDataLoss, at, "%s is replaced by an empty one; the old one is deleted, and leaves only a snapshot", change.LogicalID).
 			WithFix("leave %s as it was; or keep the old one, and move its data yourself", property)
-		finding = withAttribute(finding, resource.Resource, "UpdateReplacePolicy", eval.Retain.Value())
+		finding = WithAttribute(finding, resource.Resource, "UpdateReplacePolicy", eval.Retain.Value())
 	case fate == "" && property == facts.NameProperty && change.Policy != eval.Retain:
 		return u.replacedNotAdded(resource, detail, at)
 	default:

@@ -20,7 +20,7 @@ type revision struct {
 	masked *eval.Scope
 }
 
-func newRevision(target *plan.Target, record stack.Revision) *revision {
+func (q *inquiry) newRevision(target *plan.Target, record stack.Revision) *revision {
 	// A mask must not change which branch of a Fn::If is taken.
 	settled, conditions := *target.Template, []value.Entry{}
 	for _, name := range settled.Conditions.Keys() {
@@ -29,6 +29,7 @@ func newRevision(target *plan.Target, record stack.Revision) *revision {
 	settled.Conditions = value.Map(conditions...)
 	var parameters []eval.Parameter
 	for _, parameter := range record.Settings.Parameters {
+		q.keepSecret(parameter.Given, parameter.Resolved)
 		parameter.Given, parameter.Resolved = parameter.Given.Redacted(), parameter.Resolved.Redacted()
 		parameters = append(parameters, parameter)
 	}

@@ -52,8 +52,8 @@ func placeOf(origin value.Origin) diag.Range {
 	return template.Locate(origin.At, "${"+origin.String()+"}")
 }
 
-// concealDefaults masks the Defaults of NoEcho parameters in the source lines that findings quote.
-func concealDefaults(findings diag.Findings, document value.Value) {
+// Conceal masks the Defaults of a template's NoEcho parameters in the source lines that findings quote.
+func Conceal(findings diag.Findings, document value.Value) diag.Findings {
 	var edits []diag.Edit
 	for _, parameter := range document.Get("Parameters").Entries() {
 		if at := parameter.Value.Get("Default").Range(); parameter.Value.Get("NoEcho").IsTrue() && !at.IsZero() {
@@ -61,15 +61,16 @@ func concealDefaults(findings diag.Findings, document value.Value) {
 		}
 	}
 	if edits == nil {
-		return
+		return findings
 	}
 	file := edits[0].At.File
 	masked := &diag.File{Name: file.Name, Text: diag.Apply(file.Text, edits)}
 	conceal := func(at *diag.Range) {
-		if !at.IsZero() && at.File.Name == file.Name {
+		if !at.IsZero() && at.File.Name == file.Name && at.File.Line(at.Line) == file.Line(at.Line) {
 			at.File = masked
 		}
 	}
+	findings = slices.Clone(findings)
 	for i := range findings {
 		finding := &findings[i]
 		conceal(&finding.At)
@@ -84,4 +85,5 @@ func concealDefaults(findings diag.Findings, document value.Value) {
 			}
 		}
 	}
+	return findings
 }

@@ -19,8 +19,7 @@ func Sift(findings diag.Findings, document value.Value) diag.Findings {
 		}
 		seen[key] = true
 	}
-	concealDefaults(kept, document)
-	return kept
+	return Conceal(kept, document)
 }
 
 func isSilenced(finding diag.Finding, document value.Value) bool {

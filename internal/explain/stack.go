@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"formwork/internal/diag"
+	"formwork/internal/eval"
 	"formwork/internal/plan"
 	"formwork/internal/stack"
 	"formwork/internal/value"
@@ -29,33 +30,41 @@ func (x *Explainer) Stack(ctx context.Context, stackID string) (Explanation, err
 	s, _ := q.resources(stackID)
 	operation := q.operation(s, nil, "")
 	failures := operation.failures()
-	explanation := Explanation{Stack: s.Name, Status: s.Status, Summary: operation.summary(failures), Assumptions: q.assumptions(stackID)}
+	explanation := Explanation{Stack: s.Name, Status: s.Status, Summary: operation.summary(failures)}
+	for _, note := range q.assumed(stackID) {
+		explanation.Assumptions = append(explanation.Assumptions, note.Message)
+	}
 	var findings diag.Findings
 	for _, failure := range failures {
 		findings.Add(failure.Finding)
 	}
 	findings = slices.Concat(findings, operation.state(failures), q.obsoleteChangeSets(s), wayOut(s))
-	explanation.Findings = append(diag.Findings{}, Sift(findings, operation.attempted.Template.Document)...)
+	explanation.Findings = append(diag.Findings{}, q.scrubFindings(Sift(findings, operation.attempted.Template.Document))...)
 	return explanation, q.err
 }
 
-// Assumptions returns what was taken on trust for the resources of a stack, and of those nested in it.
-func (x *Explainer) Assumptions(ctx context.Context, stackID string) ([]string, error) {
+// Assumed returns a note for each thing that was taken on trust for the resources of a stack, and of those nested in it.
+func (x *Explainer) Assumed(ctx context.Context, stackID string) (diag.Findings, error) {
 	q := x.inquire(ctx)
-	return q.assumptions(stackID), q.err
+	return q.assumed(stackID), q.err
 }
 
-func (q *inquiry) assumptions(stackID string) (all []string) {
-	_, resources := q.resources(stackID)
+func (q *inquiry) assumed(stackID string) (all diag.Findings) {
+	s, resources := q.resources(stackID)
 	for _, resource := range resources {
 		for _, instance := range resource.Instances {
-			if all = append(all, instance.Assumptions...); resource.Type == plan.StackType && instance.Resource.PhysicalID != "" {
-				all = append(all, q.assumptions(instance.Resource.PhysicalID)...)
+			for _, assumption := range instance.Assumptions {
+				all.Add(diag.Notef(eval.CodeAssumed, diag.Range{}, "%s", assumption).About(resource.LogicalID))
+			}
+			if resource.Type == plan.StackType && instance.Resource.PhysicalID != "" {
+				all.Add(q.assumed(instance.Resource.PhysicalID)...)
 			}
 		}
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	if all == nil {
+		return nil
+	}
+	return q.scrubFindings(Sift(all, q.revision(stackID, s.Revision).Template.Document))
 }
 
 // operation is a stack's part in the last operation of its tree.
@@ -226,7 +235,7 @@ func wayOut(s stack.Stack) diag.Findings {
 		return stuck("takes no update until its rollback is finished", "continues the rollback, and skips whatever still fails")
 	case stack.CreateFailed, stack.UpdateFailed:
 		return diag.Findings{diag.Notef(CodeStuck, diag.Range{}, "a stack in %s takes only an update with rollback disabled, or a rollback", s.Status).
-			WithFix("deploy a corrected template with --disable-rollback, or undo the operation").
+			WithFix("deploy a corrected template with --no-rollback, or undo the operation").
 			WithSnippet("aws cloudformation rollback-stack --stack-name " + s.Name)}
 	}
 	return nil

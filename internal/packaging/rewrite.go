@@ -106,5 +106,8 @@ func Move(findings diag.Findings, move func(diag.Range) diag.Range) {
 		for j := range finding.Notes {
 			finding.Notes[j].At = move(finding.Notes[j].At)
 		}
+		for j := 0; finding.Fix != nil && j < len(finding.Fix.Edits); j++ {
+			finding.Fix.Edits[j].At = move(finding.Fix.Edits[j].At)
+		}
 	}
 }

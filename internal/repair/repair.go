@@ -79,7 +79,7 @@ func Make(ctx context.Context, x *explain.Explainer, stackID string) (Plan, erro
 		}
 	case s.Status.IsFailure():
 		p.Findings.Add(diag.Errorf(Code, diag.Range{}, "%s is %s, and a rollback would delete what the failed operation made", s.Name, s.Status).
-			WithFix("deploy a corrected template with --disable-rollback; or, to let those resources go").
+			WithFix("deploy a corrected template with --no-rollback; or, to let those resources go").
 			WithSnippet(command(s, "rollback-stack")))
 	}
 	return p.Plan, err

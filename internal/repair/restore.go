@@ -142,7 +142,9 @@ func (r restoration) obstacle(gone []string) (string, error) {
 			continue
 		}
 		importers, err := r.Engine.Importers(r.stack.Scope, output.ExportName)
-		changes := slices.ContainsFunc(output.Value.Origins(), func(read value.Origin) bool { return r.target.Resource(read.Name) != nil && !r.keepsIdentity(read.Name) })
+		changes := slices.ContainsFunc(output.Value.Origins(), func(read value.Origin) bool {
+			return r.target.Resource(read.Name) != nil && !r.keepsIdentity(read.Name)
+		})
 		if err != nil || len(importers) > 0 && changes {
 			return "its new id would change the export " + output.ExportName + ", which " + strings.Join(importers, ", ") + " imports", err
 		}
@@ -220,7 +222,9 @@ func (r restoration) update(description, body string) {
 	step := Step{Description: description, goal: stack.UpdateComplete}
 	request, arguments := r.request(&step, body)
 	step.Commands = []string{command(r.stack, "update-stack", arguments...)}
-	step.start = func(ctx context.Context, e *engine.Engine) (engine.Started, error) { return e.UpdateStack(ctx, request) }
+	step.start = func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
+		return e.UpdateStack(ctx, request)
+	}
 	r.Steps = append(r.Steps, step)
 }
 

@@ -1,0 +1,113 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"formwork/internal/catalog"
+	"formwork/internal/eval"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// guesses are the values that nobody supplied. Each is the same in every rehearsal.
+type guesses struct {
+	mu sync.Mutex // the engine invents on its own goroutines
+	// made says, by what a value's origin calls it, what was assumed.
+	made map[value.Origin]string
+	// expected are the contents of SSM parameters that a template's parameters name.
+	expected map[string]string
+	// secretKeys are the JSON keys that references to secrets ask for.
+	secretKeys []string
+	// withheld makes every guess unknown, to see which errors remain without them.
+	withheld bool
+}
+
+func newGuesses() *guesses {
+	return &guesses{made: map[value.Origin]string{}, expected: map[string]string{}}
+}
+
+func (g *guesses) record(kind value.OriginKind, name, format string, args ...any) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.made[value.Origin{Kind: kind, Name: name}] = fmt.Sprintf(format, args...)
+}
+
+func (g *guesses) sentences() []string {
+	return append([]string{}, slices.Sorted(maps.Values(g.made))...)
+}
+
+func hasParameter(s stack.Stack, name string) bool {
+	return slices.ContainsFunc(s.Settings.Parameters, func(parameter eval.Parameter) bool { return parameter.Key == name })
+}
+
+// parameter returns a value for a parameter that has none.
+func (g *guesses) parameter(types *catalog.Catalog, d *deployment, parameter *template.Parameter) value.Value {
+	text := "/assumed/" + parameter.Name
+	if !parameter.IsStored() {
+		text = plausible(types, d, parameter)
+	}
+	if parameter.NoEcho() {
+		g.record(value.FromParameter, parameter.Name, "The parameter %s has a made-up value.", parameter.Name)
+	} else {
+		g.record(value.FromParameter, parameter.Name, "The parameter %s is %s.", parameter.Name, text)
+	}
+	return value.String(text)
+}
+
+// expect readies the content of the SSM parameter that a parameter names, in case it does not exist.
+func (g *guesses) expect(types *catalog.Catalog, d *deployment, parameter *template.Parameter, name string) {
+	content := *parameter
+	content.Body = value.Value{} // its constraints are about the name
+	g.expected[name] = plausible(types, d, &content)
+}
+
+var secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:SecretString:([\w.-]+)`) })
+
+// notice learns from a template what invented secrets must hold.
+func (g *guesses) notice(d *deployment) {
+	if !strings.Contains(d.project.File.Text, ":SecretString:") {
+		return
+	}
+	for _, match := range secretKey().FindAllStringSubmatch(d.project.File.Text, eval.MaxReferences) {
+		if !slices.Contains(g.secretKeys, match[1]) {
+			g.secretKeys = append(g.secretKeys, match[1])
+		}
+	}
+}
+
+// invent answers a lookup that found nothing.
+func (g *guesses) invent(scope provider.Scope, lookup eval.Lookup) value.Value {
+	if g.withheld {
+		return value.Unknown(lookup.Name + " is only assumed")
+	}
+	text := cmp.Or(g.expected[lookup.Name], strings.Join(byName(scope, lookup.Name, strings.HasSuffix(lookup.Name, "s")), ","))
+	switch lookup.Kind {
+	case eval.LookupParameter:
+		g.record(value.FromReference, lookup.Name, "The SSM parameter %s holds %s.", lookup.Name, text)
+	case eval.LookupExport:
+		g.record(value.FromImport, lookup.Name, "The export %s is %s.", lookup.Name, text)
+	case eval.LookupOutput:
+		g.record(value.FromImport, lookup.Name, "The output %s of the stack %s is %s.", lookup.Name, lookup.Stack, text)
+	case eval.LookupSecure, eval.LookupSecret:
+		g.record(value.FromReference, lookup.Name, "The secret %s exists.", lookup.Name)
+		members := make([]value.Entry, len(g.secretKeys))
+		for i, key := range g.secretKeys {
+			members[i] = value.Pair(key, value.String(byName(scope, key, false)[0]))
+		}
+		if text = madeUpPassword; lookup.Kind == eval.LookupSecret && len(members) > 0 {
+			text = value.Map(members...).JSON()
+		}
+		return value.String(text).Secret()
+	default:
+		return value.Value{}
+	}
+	return value.String(text)
+}

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"formwork/internal/control"
+	"formwork/internal/diag"
+	"formwork/internal/explain"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "explain STACK",
+		GroupID: groupStacks,
+		Short:   "Say why a stack's last operation failed, or what it waits for",
+		Long: "Say how a stack came to be as it is: the first real failure of its last operation, down through\n" +
+			"nested stacks; what it is waiting for; and which resources were deleted by hand, by whom and when.",
+		Example:           "  formwork explain app",
+		Args:              arguments("STACK"),
+		ValidArgsFunction: a.completeStack,
+		RunE: func(command *cobra.Command, args []string) error {
+			return query(command.Context(), a, (*control.Service).Explain, a.stackToRead(args[0]), func(e explain.Explanation) {
+				a.out.line("%s", e.Summary)
+				a.out.printBelow(e.Findings)
+				for _, assumption := range e.Assumptions {
+					a.out.line("%s", faint.of("assumed: "+assumption))
+				}
+			})
+		},
+	}
+}
+
+// printBelow prints findings under other text.
+func (s *screen) printBelow(findings diag.Findings) {
+	for _, finding := range findings {
+		s.write("\n" + s.palette().Render(finding))
+	}
+}
