@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -99,6 +100,9 @@ func (a *app) add(ctx context.Context, client *control.Client, request control.D
 // checkReplaceable refuses a file that holds anything but the stack's template, which the merged one includes.
 func (a *app) checkReplaceable(name, deployedBody string) error {
 	if _, err := os.Stat(a.path(name)); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Dir(a.path(name))); err != nil {
+			return diag.Invalid("there is no folder %s to write the merged template to", filepath.Dir(name))
+		}
 		return nil
 	}
 	file, err := packaging.ReadFile(a.path(name), name)

@@ -127,7 +127,10 @@ func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
 
 func TestInterruptedDeploymentIsResumed(t *testing.T) {
 	dir, template := t.TempDir(), example(t, "quickstart.yaml")
-	_, stop := startServer(t, dir, "--pace", "1h")
+	url, stop := startServer(t, dir, "--pace", "1h")
+	if url == "" {
+		t.Error("the server's first line holds no URL")
+	}
 	ctx, interrupt := context.WithCancel(t.Context())
 	stderr := &watcher{await: "Creating", act: interrupt}
 	if _, status := runWith(ctx, dir, stderr, "deploy", template); status != 130 || !strings.Contains(stderr.text.String(), "The server goes on with quickstart") {

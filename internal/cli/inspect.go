@@ -54,6 +54,7 @@ func (a *app) expandCommand() *cobra.Command {
 	flags.addStack(command)
 	flags.addParameters(command)
 	a.addHostFlags(command)
+	command.Flag("boot").Hidden = true // nothing is deployed
 	return command
 }
 
@@ -92,9 +93,10 @@ func (a *app) graphCommand() *cobra.Command {
 	}
 	flags.addStack(command)
 	flags.addParameters(command)
-	command.Flags().StringVar(&format, "format", "", "`svg|mermaid|dot` (default svg, or mermaid on a terminal)")
+	command.Flags().StringVar(&format, "format", "", "the `FORMAT`: svg, mermaid or dot (default svg, or mermaid on a terminal)")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	a.addHostFlags(command)
+	command.Flag("boot").Hidden = true // nothing is deployed
 	return command
 }
 

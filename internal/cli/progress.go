@@ -18,6 +18,9 @@ import (
 func (a *app) follow(ctx context.Context, client *control.Client, started engine.Started) (stack.Status, error) {
 	_, name, _ := stack.ParseARN(started.StackID)
 	display := &progressDisplay{screen: a.log, lastNews: time.Now()}
+	if a.log.terminal {
+		display.makeRoom(ctx, client, started.StackID)
+	}
 	progress := control.Progress{Cursors: []control.Cursor{{StackID: started.StackID, Next: started.FirstEvent}}}
 	for {
 		var err error
@@ -31,7 +34,7 @@ func (a *app) follow(ctx context.Context, client *control.Client, started engine
 		case ctx.Err() == nil:
 			return "", err
 		case client.URL != "":
-			a.log.line("\nInterrupted. The server goes on with %s; to watch, run: formwork events %s --follow", bold.of(name), name)
+			a.log.line("\nInterrupted. The server goes on with %s.\nTo watch it, run: formwork events %s --follow", bold.of(name), name)
 			return "", exitInterrupted
 		default:
 			a.log.line("\nInterrupted. %s is paused where it is, and nothing is lost: any command on this state resumes it.\n"+
@@ -53,6 +56,14 @@ type progressDisplay struct {
 	// drawn counts the lines that the next update erases.
 	drawn, frame int
 	lastNews     time.Time
+}
+
+// makeRoom sizes the columns for the resources to come, since lines that stay cannot be realigned.
+func (p *progressDisplay) makeRoom(ctx context.Context, client *control.Client, stackID string) {
+	resources, _ := control.Call(ctx, client, (*control.Service).Diagram, control.StackRef{Name: stackID}) // they can also grow later
+	for _, node := range resources.Nodes {
+		p.widths = widen(p.widths, [][]styled{p.cells(control.Event{Resource: node.ID, Type: node.Type, Status: stack.CreateInProgress})})
+	}
 }
 
 func (p *progressDisplay) update(events []control.Event, last bool) {
@@ -126,11 +137,19 @@ func (p *progressDisplay) headingOf(status stack.Status) string {
 	return ""
 }
 
-// settled returns the line that stays. A terminal gets an id only if it fits, and a reason in any case.
+// settled returns the line that stays. On a terminal an id is cut to fit, but never a reason.
 func (p *progressDisplay) settled(event control.Event) string {
 	cells := p.cells(event)
-	if columns, _ := p.size(); p.terminal && event.Reason == "" && len((&screen{}).row("  ", p.widths, cells)) >= columns {
-		cells = cells[:3]
+	if p.terminal && event.Reason == "" {
+		columns, _ := p.size()
+		id := []rune(cells[3].text)
+		const shortest = 12
+		switch room := columns - 1 - (p.widths[0] + p.widths[1] + p.widths[2] + len(cells)*len("  ")); {
+		case room < shortest:
+			cells = cells[:3]
+		case room < len(id):
+			cells[3].text = "…" + string(id[len(id)-room+1:]) // the end tells ids apart
+		}
 	}
 	return p.row("  ", p.widths, cells) + "\n"
 }

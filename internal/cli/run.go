@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -40,7 +41,12 @@ func (a *app) runCommand() *cobra.Command {
 				return err
 			}
 			child := exec.Command(args[0], args[1:]...)
-			child.Dir, child.Env = a.Dir, a.clientEnviron(url)
+			// A script that calls formwork finds the same state, from whichever folder.
+			state, err := filepath.Abs(a.path(a.stateName()))
+			if err != nil {
+				return err
+			}
+			child.Dir, child.Env = a.Dir, append(a.clientEnviron(url), "FORMWORK_STATE="+state)
 			child.Stdin, child.Stdout, child.Stderr = a.Stdin, a.Stdout, a.Stderr
 			return a.supervise(child)
 		},

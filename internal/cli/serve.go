@@ -42,7 +42,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&address, "listen", host.DefaultAddress, "the loopback `ADDRESS` to listen on; port 0 picks a free one")
 	flags.BoolVar(&memory, "memory", false, "keep the state in memory, and lose it on exit")
 	flags.DurationVar(&pace, "pace", 0, "the least `DURATION` that each resource takes, such as 2s")
-	flags.StringVar(&signals, "signals", "assume", "`assume|wait` for the signals of machines")
+	flags.StringVar(&signals, "signals", "assume", "the `MODE` for machines' signals: assume that they come, or wait for them")
 	flags.Var(&faults, "fail", faultUsage)
 	a.addHostFlags(command)
 	a.configuresHost(command, func(options *host.Options) error {

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func (s *Service) lossesOf(proposal *engine.Proposal, prefix string) (losses []L
 // lossesIn returns what goes with a whole stack.
 func (s *Service) lossesIn(stackID, prefix, fate string) (losses []Loss, err error) {
 	_, resources, err := s.Engine.Resources(engine.ByID(stackID))
-	if err != nil {
+	if err != nil && !errors.Is(err, engine.ErrNoStack) { // a nested stack may have been deleted by hand
 		return nil, err
 	}
 	for _, resource := range resources {

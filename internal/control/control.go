@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"formwork/internal/diag"
+	"formwork/internal/engine"
 	"formwork/internal/host"
 )
 
@@ -98,6 +99,9 @@ func Handler(system *host.System) http.Handler {
 func respond(w http.ResponseWriter, view any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if errors.Is(err, engine.ErrNoStack) {
+		err = diag.Invalid("%v", err)
+	}
 	if refusal := diag.AsError(err); refusal != nil {
 		w.WriteHeader(http.StatusBadRequest)
 		view = refusal

@@ -12,6 +12,7 @@ import (
 	"formwork/internal/engine"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
+	"formwork/internal/wire"
 )
 
 // DefaultRegion is the region of a caller who names none.
@@ -105,6 +106,9 @@ func (s *Service) Locate(_ context.Context, ref StackRef) (Summary, error) {
 
 // locate returns a stack without a status if there is none.
 func (s *Service) locate(ref StackRef) (stack.Stack, error) {
+	if home := ref.home(); !wire.IsAccount(home.Account) || !wire.IsRegion(home.Region) {
+		return stack.Stack{}, diag.Invalid("%.64q and %.64q are not an account and a region", home.Account, home.Region)
+	}
 	candidates, err := s.candidates(ref)
 	if err != nil {
 		return stack.Stack{}, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"formwork/internal/diag"
 	"formwork/internal/template"
@@ -21,7 +22,7 @@ import (
 const MaxBytes = 250 << 20
 
 // ReadFile reads a template or a file of parameters, which findings will call by name.
-// A file that is missing or too large is a refusal.
+// A file that is missing, too large or not text is a refusal.
 func ReadFile(path, name string) (*diag.File, error) {
 	const largest = 2*template.MaxBytes + 2 // in UTF-16
 	data, err := readAtMost(path, largest+1)
@@ -31,6 +32,14 @@ func ReadFile(path, name string) (*diag.File, error) {
 	file := template.NewFile(name, data)
 	if len(data) > largest || len(file.Text) > template.MaxBytes {
 		return nil, diag.Invalid("%s is larger than CloudFormation's limit of %d bytes", name, template.MaxBytes)
+	}
+	// Everything that counts lines counts \n, but YAML also ends one at a lone \r.
+	file.Text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(file.Text)
+	number := 0
+	for line := range strings.Lines(file.Text) {
+		if number++; !utf8.ValidString(line) {
+			return nil, diag.Invalid("line %d of %s is not UTF-8; save the file in that encoding", number, name)
+		}
 	}
 	return file, nil
 }

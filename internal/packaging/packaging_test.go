@@ -158,15 +158,17 @@ func TestColumnsAfterAnEditPointBack(t *testing.T) {
 func TestMistakes(t *testing.T) {
 	const nesting = "Resources:\n  S:\n    Type: AWS::CloudFormation::Stack\n    Properties:\n      TemplateURL: "
 	for text, want := range map[string]string{
-		function + "scr":             "did you mean src?",
-		function + ">-\n        src": "written on one line",
-		function + "huge":            "more than the limit of 250 MB",
-		function + "empty":           "empty holds no files",
-		nesting + "t.yaml":           "t.yaml is nested in itself",
-		nesting + "broken.yaml":      "broken.yaml:1",
-		nesting + "huge":             "larger than CloudFormation's limit",
+		function + "scr":                                 "did you mean src?",
+		function + ">-\n        src":                     "written on one line",
+		function + "huge":                                "more than the limit of 250 MB",
+		function + "empty":                               "empty holds no files",
+		nesting + "latin.yaml":                           "line 2 of latin.yaml is not UTF-8",
+		strings.ReplaceAll(function, "\n", "\r") + "scr": "    5 |       Code: scr",
+		nesting + "t.yaml":                               "t.yaml is nested in itself",
+		nesting + "broken.yaml":                          "broken.yaml:1",
+		nesting + "huge":                                 "larger than CloudFormation's limit",
 	} {
-		dir := project(t, map[string]string{"t.yaml": text, "src/a.py": "1", "broken.yaml": "a: ]", "huge": "", "empty/.git/HEAD": ""})
+		dir := project(t, map[string]string{"t.yaml": text, "src/a.py": "1", "broken.yaml": "a: ]", "latin.yaml": "\na: caf\xe9", "huge": "", "empty/.git/HEAD": ""})
 		must(t, os.Truncate(filepath.Join(dir, "huge"), packaging.MaxBytes+1))
 		_, _, err := pack(t, dir, "t.yaml")
 		refusal := diag.AsError(err)

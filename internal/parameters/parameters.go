@@ -80,15 +80,17 @@ func (r *reader) fail(at diag.Range, format string, args ...any) {
 	}
 }
 
-// quote returns a range whose line shows its first word, what the range covers, and punctuation.
+// quote returns a range whose line shows only punctuation, what the range covers, and
+// the first word if more follow it.
 func (r *reader) quote(at diag.Range) diag.Range {
-	line, words, inWord := []rune(r.source.Line(at.Line)), 0, false
+	isSeparator := func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("=:,\"'`{}[]-", c) }
+	line := []rune(r.source.Line(at.Line))
+	inKey := len(strings.FieldsFunc(string(line), isSeparator)) > 1
 	for i, c := range line {
-		wasInWord := inWord
-		if inWord = !unicode.IsSpace(c) && !strings.ContainsRune(`=:,"'{}[]-`, c); inWord && !wasInWord {
-			words++
-		}
-		if column := int32(i + 1); inWord && words > 1 && (column < at.Column || column >= at.Column+at.Width) {
+		switch column := int32(i + 1); {
+		case isSeparator(c):
+			inKey = inKey && (i == 0 || isSeparator(line[i-1]))
+		case !inKey && (column < at.Column || column >= at.Column+at.Width):
 			line[i] = '*'
 		}
 	}

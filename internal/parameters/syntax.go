@@ -17,6 +17,9 @@ import (
 
 var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\s*(?:export\s+)?)([\w.-]+)\s*=\s*(.*?)\s*$`) })
 
+// quotedWord is how YAML's parser quotes a text that it stumbled on, which may be a password.
+var quotedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` '[^']{2,}'`) })
+
 func isBlank(line string) bool {
 	line = strings.TrimSpace(line)
 	return line == "" || line[0] == '#'
@@ -24,13 +27,13 @@ func isBlank(line string) bool {
 
 // document returns a list or a map, or an absent value. The first line that is no comment shows the syntax.
 func (r *reader) document() value.Value {
+	extension := strings.ToLower(filepath.Ext(r.source.Name))
 	for line := range strings.Lines(r.source.Text) {
-		isYAML := filepath.Ext(r.source.Name) == ".yaml" || filepath.Ext(r.source.Name) == ".yml"
 		switch {
 		case isBlank(line):
 		case assignment().MatchString(line):
 			return r.lines()
-		case strings.ContainsAny(strings.TrimSpace(line)[:1], "{[") && !isYAML:
+		case extension == ".json", strings.ContainsAny(strings.TrimSpace(line)[:1], "{[") && extension != ".yaml" && extension != ".yml":
 			return r.json()
 		default:
 			return r.yaml()
@@ -92,9 +95,11 @@ func (r *reader) yaml() value.Value {
 		err = decoder.Decode(&second)
 	}
 	switch failure, located := errors.AsType[*yaml.LoadError](err); {
+	case located && strings.Contains(r.source.Text, ":\u00a0"):
+		before, _, _ := strings.Cut(r.source.Text, ":\u00a0")
+		r.fail(r.at(strings.Count(before, "\n")+1, 1, 0), "a no-break space follows the colon; YAML needs an ordinary one")
 	case located:
-		// The parser puts the text that it stumbled on in quotes.
-		problem, _, _ := strings.Cut(failure.Message, " '")
+		problem := quotedWord().ReplaceAllString(failure.Message, "")
 		r.fail(r.at(failure.Mark.Line, failure.Mark.Column, 0), "this is not valid YAML: %s", problem)
 	case err != nil && !errors.Is(err, io.EOF):
 		r.fail(r.at(1, 1, 0), "this is not valid YAML: %v", err)
