@@ -132,7 +132,7 @@ func compared(expected, live value.Value, differences []value.Difference) (_, ac
 			actual = actual.With(name, value.Detached(live.Get(name)).Secret())
 		case differs(name):
 			actual = actual.With(name, value.Detached(live.Get(name)))
-		case live.Has(name):
+		case live.Has(name) && (live.Get(name).Len() > 0 || wanted.Len() == 0): // else all of it is write-only
 			actual = actual.With(name, wanted)
 		default:
 			expected = expected.Without(name)

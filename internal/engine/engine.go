@@ -64,8 +64,6 @@ type Config struct {
 	// Delay holds a resource back on the simulated clock, to try an order that the
 	// template allows but does not guarantee.
 	Delay func(stackName, logicalID string) time.Duration
-	// Invent may answer a lookup that found nothing. An absent value declines.
-	Invent func(scope provider.Scope, lookup eval.Lookup) value.Value
 	// Observe hears of each event, with the engine locked: it must not block or call back.
 	Observe func(stack.Stack, stack.Event)
 }

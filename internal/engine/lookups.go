@@ -42,11 +42,6 @@ func (e *Engine) saveRevisionIfLearned(s *liveStack, c *compiled) {
 // lookUp asks the world. It reads other stacks from the store, so it needs no lock.
 func (e *Engine) lookUp(ctx context.Context, scope provider.Scope, lookup eval.Lookup) (value.Value, error) {
 	answer, err := e.ask(ctx, scope, lookup)
-	if errors.Is(err, provider.ErrNotFound) && e.config.Invent != nil {
-		if invented := e.config.Invent(scope, lookup); !invented.IsAbsent() {
-			return invented, nil
-		}
-	}
 	if errors.Is(err, provider.ErrNotFound) && e.config.Fallback != nil {
 		return e.config.Fallback(ctx, scope, lookup)
 	}

@@ -181,7 +181,7 @@ func (n nestedStack) deploy(child *liveStack, request provider.Request) (*liveSt
 		return nil, notUpdatable(child.Stack)
 	}
 	var revision *compiled
-	childRequest := nestedRequest(parent.Settings, request.Properties)
+	childRequest := nestedRequest(n.revision.Settings, request.Properties)
 	n.unlocked(func() { revision, err = n.preparation(n.ctx, draft, childRequest, false).prepare() })
 	if err == nil {
 		err = checkTypeChanges(draft.baseline, revision.Target)

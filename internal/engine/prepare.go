@@ -141,9 +141,7 @@ func (p preparation) prepare() (*compiled, error) {
 
 func (p preparation) settings() stack.Settings {
 	settings := p.previous.Settings
-	if len(p.request.Capabilities) > 0 {
-		settings.Capabilities = p.request.Capabilities
-	}
+	settings.Capabilities = p.request.Capabilities
 	if p.request.Tags != nil {
 		settings.Tags = p.request.Tags
 	}

@@ -60,7 +60,11 @@ func (e *Engine) addRevision(s *liveStack, revision *compiled) {
 		e.write(store.Delete(revisionKey(s.ID, number)))
 	}
 	revision.Number++
+	acknowledged := s.Settings.Capabilities
 	s.Revisions, s.Revision, s.Settings = append(kept, revision.Number), revision.Number, revision.Settings
+	if len(s.Settings.Capabilities) == 0 {
+		s.Settings.Capabilities = acknowledged // a stack goes on showing them, though they grant nothing
+	}
 	e.saveRevision(s, revision)
 }
 
