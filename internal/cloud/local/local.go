@@ -3,6 +3,7 @@ package local
 
 import (
 	"errors"
+	"path/filepath"
 
 	"formwork/internal/catalog"
 	"formwork/internal/cloud"
@@ -29,7 +30,7 @@ import (
 type Config struct {
 	Store   *store.Store
 	Catalog *catalog.Catalog
-	// Dir is the folder for objects' data. It is made when first needed.
+	// Dir is a folder in which the cloud makes one for objects' data, when first needed.
 	Dir string
 }
 
@@ -59,7 +60,7 @@ func New(config Config) (*Cloud, error) {
 	if config.Dir == "" {
 		return nil, errors.New("the local cloud needs a folder for its objects")
 	}
-	base, files := cloud.New(config.Catalog, config.Store), blob.New(config.Dir, config.Store)
+	base, files := cloud.New(config.Catalog, config.Store), blob.New(filepath.Join(config.Dir, "objects"), config.Store)
 	c := &Cloud{
 		Cloud: base, S3: s3.New(base, files), Secrets: secrets.New(base), SQS: sqs.New(base), SSM: ssm.New(base),
 		STS: sts.New(config.Store),
