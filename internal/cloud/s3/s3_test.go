@@ -15,18 +15,18 @@ import (
 
 func TestParseURL(t *testing.T) {
 	for address, want := range map[string]Location{
-		"s3://b.c/k/l":                                          {"b.c", "k/l", ""},
-		"http://127.0.0.1:4566/b/k%20l?versionId=v":             {"b", "k l", "v"},
-		"http://formwork:4566/b/k":                              {"b", "k", ""},
-		"http://localhost/b/k":                                  {"b", "k", ""},
-		"http://b.localhost:1/k":                                {"b", "k", ""},
-		"http://s3.localhost/b/k":                               {"b", "k", ""},
-		"https://s3.amazonaws.com/b/12:30/k":                    {"b", "12:30/k", ""},
-		"https://s3-eu-west-1.amazonaws.com/b/k":                {"b", "k", ""},
-		"https://s3.eu-west-1.amazonaws.com/b/k":                {"b", "k", ""},
-		"https://b.c.s3.amazonaws.com/k":                        {"b.c", "k", ""},
-		"https://b.s3.dualstack.cn-north-1.amazonaws.com.cn/k":  {"b", "k", ""},
-		"https://s3.amazonaws.com/b": {}, "file:///b/k": {}, "b/k": {},
+		"s3://b.c/k/l": {"b.c", "k/l", ""},
+		"http://127.0.0.1:4566/b/k%20l?versionId=v":            {"b", "k l", "v"},
+		"http://formwork:4566/b/k":                             {"b", "k", ""},
+		"http://localhost/b/k":                                 {"b", "k", ""},
+		"http://b.localhost:1/k":                               {"b", "k", ""},
+		"http://s3.localhost/b/k":                              {"b", "k", ""},
+		"https://s3.amazonaws.com/b/12:30/k":                   {"b", "12:30/k", ""},
+		"https://s3-eu-west-1.amazonaws.com/b/k":               {"b", "k", ""},
+		"https://s3.eu-west-1.amazonaws.com/b/k":               {"b", "k", ""},
+		"https://b.c.s3.amazonaws.com/k":                       {"b.c", "k", ""},
+		"https://b.s3.dualstack.cn-north-1.amazonaws.com.cn/k": {"b", "k", ""},
+		"https://s3.amazonaws.com/b":                           {}, "file:///b/k": {}, "b/k": {},
 	} {
 		if got, ok := ParseURL(address); ok != (want != Location{}) || ok && got != want {
 			t.Errorf("%s: got %+v, %v", address, got, ok)
