@@ -70,14 +70,18 @@ func parameters(pairs []string) (list []types.Parameter) {
 	return list
 }
 
+var everyCapability = types.Capability("").Values()
+
 func (w *world) create(template string, pairs ...string) {
 	w.stack = must(w.cfn.CreateStack(w.Context(), &cloudformation.CreateStackInput{
-		StackName: aws.String("story"), TemplateBody: &template, Parameters: parameters(pairs),
+		StackName: aws.String("story"), TemplateBody: &template, Parameters: parameters(pairs), Capabilities: everyCapability,
 	})).StackId
 }
 
 func (w *world) update(template string, pairs ...string) {
-	must(w.cfn.UpdateStack(w.Context(), &cloudformation.UpdateStackInput{StackName: w.stack, TemplateBody: &template, Parameters: parameters(pairs)}))
+	must(w.cfn.UpdateStack(w.Context(), &cloudformation.UpdateStackInput{
+		StackName: w.stack, TemplateBody: &template, Parameters: parameters(pairs), Capabilities: everyCapability,
+	}))
 }
 
 func (w *world) delete() {

@@ -244,7 +244,7 @@ func putParameter(tx *cloud.Tx, in putting) (_ Parameter, err error) {
 		door.Pair("Value", in.Value), door.Pair("Description", in.Description), door.Pair("AllowedPattern", in.AllowedPattern),
 		door.Pair("DataType", in.DataType), door.Pair("Tier", in.Tier), door.Pair("Policies", in.Policies),
 	))
-	if err := cmp.Or(in.check(old, kind), checkValue(model.With("Value", value.String(in.Value)))); err != nil {
+	if err := cmp.Or(checkName(in.Name), in.check(old, kind), checkValue(model.With("Value", value.String(in.Value)))); err != nil {
 		return Parameter{}, err
 	}
 	row := old
