@@ -2,6 +2,7 @@ package door
 
 import (
 	"formwork/internal/cloud"
+	"formwork/internal/provider"
 	"formwork/internal/value"
 )
 
@@ -22,18 +23,15 @@ func WithPolicy(row cloud.Row, policy value.Value) cloud.Row {
 // as AWS::SQS::QueuePolicy. A resource has one policy, so the last one set wins, and
 // deleting any of them removes it.
 func PolicyRules(targetType, targetsKey, documentKey string, locate Locator) cloud.Rules {
-	clean := func(tx *cloud.Tx, c *cloud.Change) error {
+	apply := func(tx *cloud.Tx, c *cloud.Change) error {
 		for _, name := range OneOrMore(c.Old.Model.Get(targetsKey)) {
 			there, id := locate(tx, name.Text())
 			if target := there.Get(targetType, id); target.Exists() {
 				there.Put(WithPolicy(target, value.Value{}))
 			}
 		}
-		return nil
-	}
-	set := func(tx *cloud.Tx, c *cloud.Change) error {
-		if err := clean(tx, c); err != nil {
-			return err
+		if c.Action == provider.Delete {
+			return nil
 		}
 		for _, name := range OneOrMore(c.Model.Get(targetsKey)) {
 			there, id := locate(tx, name.Text())
@@ -54,5 +52,5 @@ func PolicyRules(targetType, targetsKey, documentKey string, locate Locator) clo
 		}
 		return row.Model
 	}
-	return cloud.Rules{Create: set, Update: set, Delete: clean, View: view}
+	return cloud.Rules{Create: apply, Update: apply, Delete: apply, View: view}
 }

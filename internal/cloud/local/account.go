@@ -2,8 +2,6 @@ package local
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/iam"
@@ -56,13 +54,6 @@ func (c *Cloud) Object(_ context.Context, scope provider.Scope, url string, limi
 // AssetsBucket returns the name of the bucket that holds a scope's packaged code and templates.
 func AssetsBucket(scope provider.Scope) string {
 	return "formwork-assets-" + scope.Account + "-" + scope.Region
-}
-
-// PutAsset stores data in the assets bucket, under its digest and then name, so equal
-// data has an equal key. The caller must sync the store before it shows the result.
-func (c *Cloud) PutAsset(_ context.Context, scope provider.Scope, name string, data []byte) (s3.Location, error) {
-	at := s3.Location{Bucket: AssetsBucket(scope), Key: fmt.Sprintf("%x/%s", sha256.Sum256(data), name)}
-	return at, translate(c.S3.Ensure(scope, at, data))
 }
 
 // Assume refuses a role that CloudFormation could not assume.

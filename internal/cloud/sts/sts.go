@@ -13,6 +13,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -36,7 +37,7 @@ const keyMark = "FW"
 func Key(kind, account, holder string) string {
 	number, _ := strconv.ParseUint(account, 10, 64)
 	sum := sha256.Sum256([]byte(holder))
-	spelled := append(binary.BigEndian.AppendUint64(nil, number)[3:], sum[:5]...)
+	spelled := slices.Concat(binary.BigEndian.AppendUint64(nil, number)[3:], sum[:5])
 	return kind + keyMark + base32.StdEncoding.EncodeToString(spelled)[:14]
 }
 
