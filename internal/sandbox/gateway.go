@@ -20,7 +20,7 @@ type gateway struct {
 	server  *http.Server
 	secure  *tls.Config
 
-	arrivals chan net.Conn
+	admitted chan net.Conn
 	closed   context.Context
 	stop     context.CancelFunc
 }
@@ -31,7 +31,7 @@ type insideKey struct{}
 func FromInside(ctx context.Context) bool { return ctx.Value(insideKey{}) != nil }
 
 func newGateway(handler http.Handler, issuer *authority) *gateway {
-	g := &gateway{handler: handler, arrivals: make(chan net.Conn)}
+	g := &gateway{handler: handler, admitted: make(chan net.Conn)}
 	g.closed, g.stop = context.WithCancel(context.WithValue(context.Background(), insideKey{}, true))
 	g.secure = &tls.Config{GetCertificate: issuer.issue, MinVersion: tls.VersionTLS12}
 	g.server = &http.Server{
@@ -69,7 +69,7 @@ func (g *gateway) admit(conn net.Conn, input *bufio.Reader) {
 		conn = tls.Server(conn, g.secure)
 	}
 	select {
-	case g.arrivals <- conn:
+	case g.admitted <- conn:
 	case <-g.closed.Done():
 		conn.Close()
 	}
@@ -121,7 +121,7 @@ type arrivals struct{ *gateway }
 
 func (a arrivals) Accept() (net.Conn, error) {
 	select {
-	case conn := <-a.gateway.arrivals:
+	case conn := <-a.admitted:
 		return conn, nil
 	case <-a.closed.Done():
 		return nil, net.ErrClosed

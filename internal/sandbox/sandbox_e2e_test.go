@@ -65,7 +65,7 @@ func TestCodeCannotReachWhatIsOutside(t *testing.T) {
 	var calls atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		calls.Add(1)
-		io.WriteString(w, "from the listener")
+		_, _ = io.WriteString(w, "from the listener")
 	}))
 	defer server.Close()
 	attempts := fmt.Sprintf(`cat %s; echo > %s; env; cat /proc/[12]/environ; curl -s %s; curl -s -x "$https_proxy" --noproxy "" -p %[3]s`,
@@ -170,8 +170,8 @@ func TestNothingOutlivesItsOwner(t *testing.T) {
 		t.Errorf("the owner said %q", line)
 	}
 	eventually(true)
-	owner.Process.Kill()
-	owner.Wait()
+	_ = owner.Process.Kill()
+	_ = owner.Wait()
 	eventually(false)
 }
 

@@ -156,7 +156,7 @@ func (s *Service) handle(e event) (result function.Result, err error) {
 		return result, err
 	}
 	s.Cloud.Store().Append(store.Delete(e.key()))
-	if err != nil && s.Config.URL != "" {
+	if err != nil && s.URL != "" {
 		slog.Warn("an event was dropped", "function", e.Function, "error", err)
 	}
 	return result, cmp.Or(err, s.Cloud.Store().Sync())

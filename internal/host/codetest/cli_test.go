@@ -35,6 +35,16 @@ func TestBootFromTheCommandLine(t *testing.T) {
 	w.contains(formwork(1, "instance log app Other"), "no booted instance")
 }
 
+func TestSecretsOfABootAreMasked(t *testing.T) {
+	t.Parallel()
+	w, formwork := &world{TB: t}, commandLine(t)
+	shown := formwork(0, "deploy testdata/secret.yaml --boot -p Token=swordfish") + formwork(0, "show secret --json") +
+		formwork(0, "instance log secret Server") + formwork(0, "instance cat secret Server /etc/token")
+	if w.contains(shown, "--token ****", "token=****"); strings.Contains(shown, "swordfish") {
+		t.Error(shown)
+	}
+}
+
 func TestDoctor(t *testing.T) {
 	w, formwork := &world{TB: t}, commandLine(t)
 	if report := formwork(0, "doctor"); strings.Contains(report, "missing") {

@@ -43,7 +43,7 @@ Outputs: {Id: {Value: !Ref Thing}, Twice: {Value: !GetAtt Thing.Twice}}`, id, si
 	w.equal(w.output("Id")+w.output("Twice"), "b22")
 	w.update(template("b", 7777), "UPDATE_COMPLETE")
 	w.delete("DELETE_COMPLETE")
-	w.equal(strings.ReplaceAll(w.functionLog("Fn", "SEEN"), "SEEN ", ""), `Create - 0 -
+	w.equal(strings.ReplaceAll(w.functionLog("SEEN"), "SEEN ", ""), `Create - 0 -
 Delete a 0 -
 Create - 1 -
 Update a 2 1
@@ -55,7 +55,7 @@ Delete c 0 -
 Update b 7777 2
 Delete b 7777 -
 `)
-	w.equal(w.functionLog("Fn", "77777777"), "")
+	w.equal(w.functionLog("77777777"), "")
 }
 
 func TestTheOldSDKTerminatesAnInstance(t *testing.T) {
@@ -111,7 +111,7 @@ func TestAHandlerThatDiesIsReportedAtOnce(t *testing.T) {
 	w := open(t, host.Options{})
 	id := w.start("CreateStack", "app", role+inline("Fn", node, `console.log("about to load"); require("left-pad")`)+thing)
 	w.contains(w.ends(id, "ROLLBACK_FAILED"), "without answering: Runtime.ImportModuleError", "Cannot find module 'left-pad'", "Thing DELETE_FAILED")
-	w.contains(w.functionLog("Fn", ""), "about to load")
+	w.contains(w.functionLog(""), "about to load")
 }
 
 func TestSilence(t *testing.T) {
@@ -190,7 +190,8 @@ Outputs: {Got: {Value: !Sub "${A} ${B}"}}`, "CREATE_COMPLETE")
 func TestWhatCannotRun(t *testing.T) {
 	t.Setenv("NODE_PATH", "")
 	t.Setenv("FORMWORK_CACHE", t.TempDir())
-	const uses = `  Queue: {Type: AWS::SQS::Queue, Properties: {QueueName: !GetAtt Thing.Name, DelaySeconds: !GetAtt Thing.Delay}}
+	const uses = `  Twin: {Type: Custom::Thing, Properties: {ServiceToken: !GetAtt Fn.Arn}}
+  Queue: {Type: AWS::SQS::Queue, Properties: {QueueName: !GetAtt Thing.Name, DelaySeconds: !GetAtt Thing.Delay}}
   Next: {Type: Custom::Thing, Properties: {ServiceToken: !GetAtt Fn.Arn, In: !GetAtt Thing.Name}}
 Outputs: {Name: {Value: !GetAtt Thing.Name}}`
 	packaged := func(runtime, layers string) string {
@@ -246,7 +247,7 @@ func TestInvoke(t *testing.T) {
 	w.contains(invoke("Fn", "{"), "400 InvalidRequestContentException")
 	w.contains(invoke("Other", "{}"), "404 ResourceNotFoundException")
 	w.equal(invoke("Fn", `{"n": "later"}`, "X-Amz-Invocation-Type", "Event"), "202 ")
-	w.eventually("the event", func() bool { return w.functionLog("Fn", "later") != "" })
+	w.eventually("the event", func() bool { return w.functionLog("later") != "" })
 }
 
 func TestAQueueDeliversBatches(t *testing.T) {
@@ -277,8 +278,8 @@ Outputs: {URL: {Value: !Ref Queue}}`
 			`{"QueueUrl": %q, "AttributeNames": ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"]}`, w.output("URL")))
 		return !counts.Contains(func(v value.Value) bool { return v.IntOr(0) > 0 })
 	})
-	w.contains(regexp.MustCompile(`[^a-z0-9\n]|batch`).ReplaceAllString(w.functionLog("Fn", "batch"), ""), "a1b1\n", "c1", "b2")
-	w.equal(w.functionLog("Fn", "x1"), "")
+	w.contains(regexp.MustCompile(`[^a-z0-9\n]|batch`).ReplaceAllString(w.functionLog("batch"), ""), "a1b1\n", "c1", "b2")
+	w.equal(w.functionLog("x1"), "")
 }
 
 // BenchmarkCustomResource times an update of a stack that changes one custom resource,

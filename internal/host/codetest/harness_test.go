@@ -137,9 +137,9 @@ func (w *world) ends(id string, want stack.Status) string {
 	return reasons.String()
 }
 
-func (w *world) create(template string, want stack.Status, parameters ...string) string {
+func (w *world) create(template string, want stack.Status) string {
 	w.Helper()
-	return w.ends(w.start("CreateStack", "app", template, parameters...), want)
+	return w.ends(w.start("CreateStack", "app", template), want)
 }
 
 func (w *world) update(template string, want stack.Status, parameters ...string) string {
@@ -167,9 +167,9 @@ func (w *world) output(key string) string {
 	return ""
 }
 
-// functionLog reads a function's messages through CloudWatch Logs.
-func (w *world) functionLog(name, pattern string) (log string) {
-	request := value.Map(value.Pair("logGroupName", value.String("/aws/lambda/"+name)), value.Pair("filterPattern", value.String(pattern)))
+// functionLog reads the messages of the function Fn through CloudWatch Logs.
+func (w *world) functionLog(pattern string) (log string) {
+	request := value.Map(value.Pair("logGroupName", value.String("/aws/lambda/Fn")), value.Pair("filterPattern", value.String(pattern)))
 	for _, event := range w.call("logs", "Logs_20140328.FilterLogEvents", request.JSON()).Get("events").Items() {
 		log += event.Get("message").Text()
 	}
@@ -203,7 +203,7 @@ func (w *world) upload(bucket, key string, namesAndTexts ...string) {
 	archive := zip.NewWriter(&data)
 	for i := 0; i < len(namesAndTexts); i += 2 {
 		file, _ := archive.Create(namesAndTexts[i])
-		file.Write([]byte(namesAndTexts[i+1]))
+		_, _ = file.Write([]byte(namesAndTexts[i+1]))
 	}
 	archive.Close()
 	w.request("s3", http.MethodPut, "/"+bucket, "")

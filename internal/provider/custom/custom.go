@@ -219,6 +219,10 @@ func (p *Provider) conclude(request provider.Request, answer []byte, report Repo
 		if p.config.Rehearsal {
 			return notRun(request, report.Lacks)
 		}
+		// A creation that was cancelled before its code turned out to be missing has made nothing.
+		if request.Action == provider.Delete && !report.Ran && request.Current.Attributes.IsAbsent() {
+			return provider.Progress{Status: provider.Succeeded}
+		}
 		if progress.Failure.Message = "formwork cannot run this resource's code: " + report.Lacks; !report.Ran {
 			progress.Resource = provider.Resource{}
 		}

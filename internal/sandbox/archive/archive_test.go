@@ -22,15 +22,15 @@ func unpackBoth(t *testing.T, limit int64, entries []string, check func(parent s
 		name, content, isLink := strings.Cut(entry, "->")
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate}
 		if header.SetMode(fs.ModeSymlink | 0o777); isLink {
-			w.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: content})
+			_ = w.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: content})
 		} else {
 			header.Name, content, _ = strings.Cut(entry, "=")
 			header.SetMode(fs.ModeSetuid | 0o777)
-			w.WriteHeader(&tar.Header{Name: header.Name, Mode: 0o4777, Size: int64(len(content))})
-			w.Write([]byte(content))
+			_ = w.WriteHeader(&tar.Header{Name: header.Name, Mode: 0o4777, Size: int64(len(content))})
+			_, _ = w.Write([]byte(content))
 		}
 		file, _ := z.CreateHeader(header)
-		file.Write([]byte(content))
+		_, _ = file.Write([]byte(content))
 	}
 	z.Close()
 	w.Close()

@@ -44,7 +44,7 @@ func zipped(namesAndTexts ...string) function.Archive {
 		header := &zip.FileHeader{Name: namesAndTexts[i]}
 		header.SetMode(0o755)
 		file, _ := w.CreateHeader(header)
-		file.Write([]byte(namesAndTexts[i+1]))
+		_, _ = file.Write([]byte(namesAndTexts[i+1]))
 	}
 	w.Close()
 	return function.Archive{Name: "the code", Digest: fmt.Sprint(namesAndTexts), Open: func() (function.Content, int64, error) {

@@ -29,7 +29,7 @@ func TestConfigSets(t *testing.T) {
 func TestUserDataIsSplitAsByCloudInit(t *testing.T) {
 	var compressed bytes.Buffer
 	w := gzip.NewWriter(&compressed)
-	w.Write([]byte("#!/bin/sh"))
+	_, _ = w.Write([]byte("#!/bin/sh"))
 	w.Close()
 	const archive = "Content-Type: multipart/mixed; boundary=\"//\"\nMIME-Version: 1.0\n\n--//\nContent-Type: text/cloud-config\n\na: b\n" +
 		"--//\nContent-Type: text/x-shellscript; charset=\"us-ascii\"\nContent-Transfer-Encoding: base64\n\nbHM=\n"

@@ -35,7 +35,7 @@ def send(
     try:
         _, _, address, path = event["ResponseURL"].split("/", 3)
         host, _, port = address.partition(":")
-        with socket.create_connection((host, int(port or 80))) as connection:
+        with socket.create_connection((host.encode(), int(port or 80))) as connection:
             connection.sendall(f"PUT /{path} HTTP/1.0\r\nHost: {address}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
             print("Status code:", connection.makefile().readline().split()[1])
     except (OSError, ValueError, IndexError) as error:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import importlib
 import json
-import logging
 import os
 import site
 import socket
 import sys
 import time
-import traceback
 from collections.abc import Callable
-from types import SimpleNamespace
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType, SimpleNamespace
 
 ENV = dict(os.environ)
 SERVED = (".127.0.0.1", ".localhost", ".amazonaws.com", ".amazonaws.com.cn", ".api.aws")
@@ -51,8 +50,12 @@ class RuntimeAPI:
 
     def report(self, error: Exception) -> None:
         """Logs an error, and reports it for the current invocation or else for the start."""
-        kind = error.kind if isinstance(error, RuntimeFailure) else type(error).__name__
-        frames = traceback.extract_tb((error.__cause__ if isinstance(error, RuntimeFailure) and error.__cause__ else error).__traceback__)
+        import traceback
+
+        kind, origin = type(error).__name__, error
+        if isinstance(error, RuntimeFailure):
+            kind, origin = error.kind, error.__cause__ or error
+        frames = traceback.extract_tb(origin.__traceback__)
         trace = traceback.format_list([f for f in frames if f.filename != __file__ and "importlib" not in f.filename])
         print(f"[ERROR] {kind}: {error}\nTraceback (most recent call last):\n{''.join(trace)}".rstrip().replace("\n", "\r"))
         described = {"errorMessage": str(error), "errorType": kind, "requestId": self.request_id, "stackTrace": trace}
@@ -92,7 +95,7 @@ def redirect() -> None:
     socket.getaddrinfo = redirected
 
 
-def format_logging(api: RuntimeAPI) -> None:
+def format_logging(logging: ModuleType, api: RuntimeAPI) -> None:
     """Gives the root logger Lambda's format, in which a carriage return keeps a message in one event."""
 
     class Formatter(logging.Formatter):
@@ -105,6 +108,25 @@ def format_logging(api: RuntimeAPI) -> None:
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(Formatter("[%(levelname)s]\t%(asctime)s.%(msecs)03dZ\t%(aws_request_id)s\t%(message)s", "%Y-%m-%dT%H:%M:%S"))
     logging.getLogger().addHandler(handler)
+
+
+class OnLoggingImport:
+    """Formats the logging module when code first imports it, which saves all other code the time."""
+
+    def __init__(self, api: RuntimeAPI) -> None:
+        self.api = api
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name) if name == "logging" else None
+        if spec:
+            execute = spec.loader.exec_module
+
+            def execute_and_format(module: ModuleType) -> None:
+                execute(module)
+                format_logging(module, self.api)
+
+            spec.loader.exec_module = execute_and_format
+        return spec
 
 
 def load_handler() -> Callable[[object, Context], object]:
@@ -142,7 +164,7 @@ def main() -> None:
     sys.path[:1] = [ENV["LAMBDA_TASK_ROOT"], *sys.argv[1:], ENV["LAMBDA_RUNTIME_DIR"]]
     api = RuntimeAPI()
     redirect()
-    format_logging(api)
+    sys.meta_path.insert(0, OnLoggingImport(api))
     try:
         handler = load_handler()
     except Exception as error:

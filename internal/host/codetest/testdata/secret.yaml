@@ -1,0 +1,12 @@
+Parameters:
+  Token: {Type: String, NoEcho: true}
+Resources:
+  Server:
+    Type: AWS::EC2::Instance
+    Properties:
+      ImageId: ami-0a1b2c3d4e5f60001
+      UserData:
+        Fn::Base64: !Sub |
+          #!/bin/bash -x
+          pip install agent --token ${Token}
+          echo token=${Token} > /etc/token
