@@ -296,22 +296,33 @@ func (t *task) newRequest() (*provider.Request, diag.Findings) {
 // secrets returns the secret texts in the open step's request. Very short ones are
 // left out: masking every "1" would hide nothing and garble everything.
 func (t *task) secrets() []string {
-	const shortest = 4
-	var texts []string
-	if t.request != nil {
-		t.request.Properties.Walk(func(part value.Value) bool {
-			if part.IsSecret() && len(part.Text()) >= shortest {
-				texts = append(texts, part.Text())
-			}
-			return true
-		})
+	if t.request == nil {
+		return nil
 	}
+	return secretsIn(t.request.Properties)
+}
+
+func secretsIn(v value.Value) (texts []string) {
+	const shortest = 4
+	v.Walk(func(part value.Value) bool {
+		if part.IsSecret() && len(part.Text()) >= shortest {
+			texts = append(texts, part.Text())
+		}
+		return true
+	})
 	return texts
 }
 
-// scrub masks the request's secrets in a provider's message.
+// scrub masks the request's secrets in a provider's message, and the stack's: code
+// may have got those from Base64, from Metadata or from its own variables.
 func (t *task) scrub(message string) string {
-	for _, secret := range t.secrets() {
+	secrets := t.secrets()
+	for _, parameter := range t.stack.Settings.Parameters {
+		if parameter.NoEcho {
+			secrets = append(secrets, secretsIn(parameter.Value())...)
+		}
+	}
+	for _, secret := range secrets {
 		message = strings.ReplaceAll(message, secret, value.Mask)
 	}
 	return message

@@ -102,10 +102,12 @@ func (s *Sandbox) arguments(spec Spec) ([]string, error) {
 	} else {
 		// Bubblewrap follows links on the way to a mount point. These three are the only ones
 		// in Root, and code cannot replace them while they are mounted.
-		words, prefix = append(words, "--uid", "0", "--gid", "0", "--bind", spec.Root, "/"), HostRoot
+		words, prefix = append(words, "--bind", spec.Root, "/"), HostRoot
+		// Scripts expect root to ignore a file's mode. This reaches only the user's own files, and no read-only mount.
+		words = append(words, "--uid", "0", "--gid", "0", "--cap-add", "CAP_DAC_OVERRIDE")
 	}
 	words = append(words, "--proc", "/proc", "--dev", "/dev", "--tmpfs", Home,
-		"--size", strconv.Itoa(shmBytes), "--tmpfs", "/dev/shm", "--remount-ro", "/dev",
+		"--size", strconv.Itoa(shmBytes), "--tmpfs", "/dev/shm", "--symlink", "/proc/self/fd/2", "/dev/console", "--remount-ro", "/dev",
 		"--ro-bind", self, Self, "--ro-bind", filepath.Join(s.scratch, trustFile), Home+"/"+trustFile)
 	words = append(append(words, mountArguments(prefix, mounts)...), "--remount-ro", Home)
 	if spec.Root == "" {

@@ -42,9 +42,12 @@ func format(dir, hostname string, aws toolbox.Tool) error {
 		}
 	}
 	var mirrors []string
+	aliases := map[string]string{} // such as /bin for usr/bin
 	for name := range strings.FieldsSeq(mirrored) {
 		if target, _ := os.Readlink(name); target == "" {
 			mirrors = append(mirrors, name)
+		} else {
+			aliases[name] = target
 		}
 	}
 	for _, name := range slices.Concat(strings.Fields(mountPoints+" "+empty), mirrors) {
@@ -75,7 +78,10 @@ func format(dir, hostname string, aws toolbox.Tool) error {
 			link(target, name+"/"+entry.Name())
 		}
 	}
-	for name := range strings.FieldsSeq(mirrored + " " + linked) {
+	for name, target := range aliases {
+		link(target, name)
+	}
+	for name := range strings.FieldsSeq(linked) {
 		link(sandbox.HostRoot+name, name)
 	}
 	link("/usr/lib/os-release", "/etc/os-release")

@@ -76,7 +76,7 @@ func TestInit(t *testing.T) {
 	w.contains(w.cat("Server", "/usr/bin/env"), "the host's file")
 	w.contains(w.output("Data"), "instance-id: "+w.output("Id"))
 	w.contains(w.bootLog("Server"), "`yum install -y aws-cfn-bootstrap` is assumed", "yum is assumed to install httpd",
-		"httpd is assumed to restart", "Unable to locate credentials")
+		"httpd is assumed to obey `restart`", "Unable to locate credentials")
 }
 
 func TestGroupMembersBootAndSignal(t *testing.T) {

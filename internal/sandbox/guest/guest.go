@@ -26,7 +26,7 @@ func programs() map[string]program {
 		AgentName: agent, "cfn-init": cfnInit, "cfn-signal": cfnSignal, "cfn-get-metadata": cfnGetMetadata, "cfn-hup": cfnHup,
 		"cloud-init": cloudInit, "ec2-metadata": ec2Metadata,
 		"useradd": addAccount, "adduser": addAccount, "groupadd": addAccount, "addgroup": addAccount,
-		"sudo": sudo, "su": su, "runuser": su, "systemctl": manageService, "service": manageService,
+		"logger": logger, "sudo": sudo, "su": su, "runuser": su, "systemctl": manageService, "service": manageService,
 	}
 	for name := range strings.FieldsSeq(recordedPrograms) {
 		all[name] = recordOnly
@@ -85,9 +85,6 @@ func writeFile(path string, data []byte, mode os.FileMode) error {
 		if err := os.Remove(path); err != nil {
 			return err
 		}
-	}
-	if _, err := os.Stat(path); err == nil {
-		_ = os.Chmod(path, 0o600) // root could write to it anyway; if this fails, so does that
 	}
 	return errors.Join(os.WriteFile(path, data, mode), os.Chmod(path, mode))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -15,7 +16,7 @@ import (
 // recordedPrograms need a network, a kernel or a second user, so they only record what they were asked.
 const recordedPrograms = `yum dnf rpm yum-config-manager amazon-linux-extras apt apt-get apt-key add-apt-repository dpkg snap
 	zypper apk pip pip3 easy_install gem npm chkconfig update-rc.d initctl chown chgrp usermod passwd chpasswd
-	hostnamectl timedatectl sysctl mount umount mkfs mkfs.ext4 mkfs.xfs mkswap swapon reboot shutdown`
+	hostnamectl timedatectl sysctl mount umount mkfs mkfs.ext4 mkfs.xfs mkswap swapon reboot shutdown crontab`
 
 func recordOnly(name string, arguments []string) error {
 	return assume("`%s` is assumed to succeed.", strings.Join(append([]string{name}, arguments...), " "))
@@ -43,7 +44,7 @@ func manageService(name string, arguments []string) error {
 // controlService starts or stops cfn-hup, and records what any other service was asked.
 func controlService(service, verb string) error {
 	if strings.TrimSuffix(service, ".service") != "cfn-hup" {
-		return assume("The service %s is assumed to %s.", service, verb)
+		return assume("The service %s is assumed to obey `%s`.", service, verb)
 	}
 	_, stopped := os.Stat(hupRunning)
 	switch {
@@ -55,6 +56,19 @@ func controlService(service, verb string) error {
 		return errors.New("cfn-hup is stopped")
 	}
 	return nil
+}
+
+// logger writes to the instance's log, since there is no system log.
+func logger(name string, arguments []string) error {
+	flags := lenient(name)
+	switches(flags, "stderr,s", "id,i")
+	err := flags.Parse(arguments)
+	if err == nil && flags.NArg() > 0 {
+		_, err = fmt.Fprintln(os.Stderr, strings.Join(flags.Args(), " "))
+	} else if err == nil {
+		_, err = io.Copy(os.Stderr, os.Stdin)
+	}
+	return err
 }
 
 // lenient returns options that pass over those which make no difference here.

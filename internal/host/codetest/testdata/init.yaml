@@ -32,12 +32,16 @@ Resources:
       UserData:
         Fn::Base64: !Sub |
           #!/bin/bash -e
+          exec > >(tee /var/log/user-data.log | logger -t user-data -s 2>/dev/console) 2>&1
           yum install -y aws-cfn-bootstrap
           cfn-init -v -s ${AWS::StackName} -r Server --configset all --region ${AWS::Region}
           id app >> /order
           sudo -u app cfn-get-metadata --stack ${AWS::StackName} --resource Server --region ${AWS::Region} -k Colour >> /order
           aws sts get-caller-identity || true
           ln -s /../../../../etc/motd /far
+          echo >> /usr/bin/tool # root writes to a read-only file
+          touch /lib/systemd/system/app.service
+          /sbin/service app start
           mkfifo /pipe
           cfn-signal -e 0 --stack ${AWS::StackName} --resource ByName --region ${AWS::Region}
           (sleep 0.1; cfn-signal -d "$(ec2-metadata -i)" '${Handle}') &
