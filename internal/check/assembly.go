@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"formwork/internal/cloud/s3"
 	"formwork/internal/diag"
+	"formwork/internal/packaging"
 	"formwork/internal/provider"
 	"formwork/internal/wire"
 )
@@ -36,8 +38,8 @@ type assetManifest struct {
 
 // asset is a file or a folder that the CDK would publish before a deployment.
 type asset struct {
-	// path is inside the assembly's folder, root.
-	root, path  string
+	// path is where it is, and shown what findings call it.
+	path, shown string
 	zipped      bool
 	bucket, key string
 }
@@ -67,7 +69,7 @@ func readAssembly(folder, shown string) (stacks []Stack, err error) {
 			}
 		case "aws:cloudformation:stack":
 			s := Stack{File: filepath.Join(shown, artifact.Properties.TemplateFile), Name: cmp.Or(artifact.Properties.StackName, id), Scope: scopeOf(artifact.Environment)}
-			if s.assets, err = m.assetsOf(folder, id); err != nil {
+			if s.assets, err = m.assetsOf(folder, shown, id); err != nil {
 				return nil, fmt.Errorf("%s: %w", shown, err)
 			}
 			byID[id] = s
@@ -111,7 +113,7 @@ func scopeOf(environment string) (scope provider.Scope) {
 	return scope
 }
 
-func (m manifest) assetsOf(folder, id string) (assets []asset, err error) {
+func (m manifest) assetsOf(folder, shown, id string) (assets []asset, err error) {
 	for _, needed := range m.Artifacts[id].Dependencies {
 		if m.Artifacts[needed].Type != "cdk:asset-manifest" {
 			continue
@@ -121,8 +123,12 @@ func (m manifest) assetsOf(folder, id string) (assets []asset, err error) {
 			return nil, err
 		}
 		for _, file := range listed.Files {
+			path, name := file.Source.Path, file.Source.Path
+			if !filepath.IsAbs(path) {
+				path, name = filepath.Join(folder, path), filepath.Join(shown, path)
+			}
 			for _, destination := range file.Destinations {
-				assets = append(assets, asset{folder, file.Source.Path, file.Source.Packaging == "zip", destination.BucketName, destination.ObjectKey})
+				assets = append(assets, asset{path, name, file.Source.Packaging == "zip", destination.BucketName, destination.ObjectKey})
 			}
 		}
 	}
@@ -132,19 +138,27 @@ func (m manifest) assetsOf(folder, id string) (assets []asset, err error) {
 func (a asset) publish(scope provider.Scope) (published object, err error) {
 	bucket := strings.NewReplacer("${AWS::AccountId}", scope.Account, "${AWS::Region}", scope.Region, "${AWS::Partition}", scope.Partition()).Replace(a.bucket)
 	published = object{scope: scope, at: s3.Location{Bucket: bucket, Key: a.key}}
-	path := a.path
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(a.root, path)
-	}
 	if a.zipped {
-		published.data, err = zipOf(path)
+		published.data, err = zipOf(a.path)
 	} else {
-		published.data, err = os.ReadFile(path)
+		published.data, err = os.ReadFile(a.path)
 	}
 	if err != nil {
 		return published, diag.Invalid("cannot read an asset of the cloud assembly; run cdk synth again (%v)", err)
 	}
 	return published, nil
+}
+
+// restore points findings about a nested template, which the engine knows by its key, at its file.
+func (s Stack) restore(findings diag.Findings) {
+	packaging.Move(findings, func(at diag.Range) diag.Range {
+		for _, each := range s.assets {
+			if !at.IsZero() && at.File.Name == path.Base(each.key) {
+				at.File = &diag.File{Name: each.shown, Text: at.File.Text}
+			}
+		}
+		return at
+	})
 }
 
 func zipOf(folder string) ([]byte, error) {

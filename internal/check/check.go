@@ -125,6 +125,7 @@ func (c *checker) check(s Stack) error {
 		}
 	}
 	c.Findings = append(diag.Findings{}, explain.Sift(c.Findings, document)...)
+	s.restore(c.Findings)
 	c.Assumptions = append(c.guesses.sentences(), c.Assumptions...)
 	return err
 }

@@ -119,7 +119,7 @@ func (r *rehearsal) standInForNested(d *deployment) error {
 		if _, isS3 := s3.ParseURL(url); resource.Type != plan.StackType || !isS3 {
 			continue
 		}
-		_, err := r.system.Cloud.Object(c.ctx, d.scope, url, template.MaxBytes)
+		_, err := r.Cloud.Object(c.ctx, d.scope, url, template.MaxBytes)
 		if !errors.Is(err, provider.ErrNotFound) && !errors.Is(err, provider.ErrNoBucket) {
 			continue
 		}
@@ -128,7 +128,7 @@ func (r *rehearsal) standInForNested(d *deployment) error {
 	}
 	for url, document := range standIns {
 		at, _ := s3.ParseURL(url)
-		if err := r.system.Cloud.S3.Ensure(d.scope, at, document.AppendJSON(nil)); err != nil {
+		if err := r.Cloud.S3.Ensure(d.scope, at, document.AppendJSON(nil)); err != nil {
 			return err
 		}
 	}

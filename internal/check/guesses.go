@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -84,9 +85,9 @@ func (g *guesses) notice(d *deployment) {
 }
 
 // invent answers a lookup that found nothing.
-func (g *guesses) invent(scope provider.Scope, lookup eval.Lookup) value.Value {
+func (g *guesses) invent(_ context.Context, scope provider.Scope, lookup eval.Lookup) (value.Value, error) {
 	if g.withheld {
-		return value.Unknown(lookup.Name + " is only assumed")
+		return value.Unknown(lookup.Name + " is only assumed"), nil
 	}
 	text := cmp.Or(g.expected[lookup.Name], strings.Join(byName(scope, lookup.Name, strings.HasSuffix(lookup.Name, "s")), ","))
 	switch lookup.Kind {
@@ -105,9 +106,9 @@ func (g *guesses) invent(scope provider.Scope, lookup eval.Lookup) value.Value {
 		if text = madeUpPassword; lookup.Kind == eval.LookupSecret && len(members) > 0 {
 			text = value.Map(members...).JSON()
 		}
-		return value.String(text).Secret()
+		return value.String(text).Secret(), nil
 	default:
-		return value.Value{}
+		return value.Value{}, provider.ErrNotFound
 	}
-	return value.String(text)
+	return value.String(text), nil
 }

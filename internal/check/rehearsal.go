@@ -102,10 +102,9 @@ func (s schedule) with(delay time.Duration, logicalIDs ...string) schedule {
 
 // rehearsal is one throwaway cloud.
 type rehearsal struct {
-	*explain.Explainer
+	explain.Explainer
 	checker *checker
 	host    *host.Host
-	system  *host.System
 	// The engine reads schedule and appends to events, but only while an operation runs.
 	schedule schedule
 	events   []stack.Event
@@ -121,7 +120,7 @@ type rehearsal struct {
 func (c *checker) begin() (*rehearsal, error) {
 	r := &rehearsal{checker: c}
 	options := c.Host
-	options.Dir, options.Engine.Unattended, options.Engine.Invent = "", true, c.guesses.invent
+	options.Dir, options.Engine.Unattended, options.Engine.Fallback = "", true, c.guesses.invent
 	options.Code.Rehearsal = true
 	options.Engine.Delay = func(_, logicalID string) time.Duration { return r.schedule[logicalID] }
 	options.Engine.Observe = func(_ stack.Stack, event stack.Event) { r.events = append(r.events, event) }
@@ -140,12 +139,11 @@ func (r *rehearsal) close() { _ = r.host.Close() } // nothing in it is kept
 
 func (r *rehearsal) setUp() (err error) {
 	c := r.checker
-	if r.system, err = r.host.System(); err != nil {
+	if r.System, err = r.host.System(); err != nil {
 		return err
 	}
-	r.Explainer = &explain.Explainer{Engine: r.system.Engine, Cloud: r.system.Cloud.Cloud, Trail: r.system.Cloud.Trail}
 	for _, each := range c.objects {
-		if err := r.system.Cloud.S3.Ensure(each.scope, each.at, each.data); err != nil {
+		if err := r.Cloud.S3.Ensure(each.scope, each.at, each.data); err != nil {
 			return err
 		}
 	}
@@ -192,7 +190,7 @@ func (r *rehearsal) prepare(d *deployment) error {
 	for _, parameter := range d.outline.Parameters {
 		given := c.Options.Parameters[parameter.Name]
 		if name, isListed := c.SSM[parameter.Name]; isListed {
-			stored, err := r.system.Cloud.Parameter(c.ctx, d.scope, name)
+			stored, err := r.Cloud.Parameter(c.ctx, d.scope, name)
 			if err == nil {
 				given = value.String(stored.Value)
 			} else if !errors.Is(err, provider.ErrNotFound) {

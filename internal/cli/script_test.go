@@ -69,7 +69,9 @@ func TestStories(t *testing.T) {
 					}
 					return nil
 				},
-				Cmds: map[string]func(*testscript.TestScript, bool, []string){"formwork": formwork, "api": api},
+				Cmds: map[string]func(*testscript.TestScript, bool, []string){
+					"formwork": formwork, "api": api, "rest": rest, "fix": fix, "edit": edit, "capture": capture,
+				},
 			})
 		})
 	}
@@ -132,7 +134,9 @@ func masked(text string) string {
 		{`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d[.\dZ]*`, "TIME"},
 		{`127\.0\.0\.1:\d+`, "127.0.0.1:PORT"},
 		{`-[0-9a-f]{17}\b`, "-ID"},
-		{`-[A-Za-z0-9]{12,13}\b`, "-RANDOM"},
+		{`=10\.6\.1\.\d+`, "=10.6.1.HOST"},
+		{`\.[a-z0-9]{12}\.us-east-1\.rds`, ".RANDOM.us-east-1.rds"},
+		{`\b-[A-Za-z0-9]{12,13}\b`, "-RANDOM"},
 	} {
 		text = regexp.MustCompile(mask[0]).ReplaceAllString(text, mask[1])
 	}
@@ -141,6 +145,10 @@ func masked(text string) string {
 
 // api makes one of AWS's JSON calls, as a person might by hand: api TARGET BODY.
 func api(ts *testscript.TestScript, _ bool, args []string) {
+	send(ts, http.MethodPost, "", http.Header{"X-Amz-Target": {args[0]}, "Content-Type": {"application/x-amz-json-1.1"}}, args[1])
+}
+
+func send(ts *testscript.TestScript, method, path string, header http.Header, body string) {
 	h, err := host.Open(host.Options{Dir: ts.MkAbs(".formwork")})
 	url := ""
 	if busy, isBusy := errors.AsType[*host.BusyError](err); isBusy {
@@ -152,13 +160,13 @@ func api(ts *testscript.TestScript, _ bool, args []string) {
 		defer server.Close()
 		url = server.URL
 	}
-	request, err := http.NewRequest(http.MethodPost, url, strings.NewReader(args[1]))
+	request, err := http.NewRequest(method, url+path, strings.NewReader(body))
 	ts.Check(err)
-	request.Header = http.Header{"X-Amz-Target": {args[0]}, "Content-Type": {"application/x-amz-json-1.1"}}
+	request.Header = header
 	response, err := http.DefaultClient.Do(request)
 	ts.Check(err)
 	defer response.Body.Close()
-	if _, err := io.Copy(ts.Stdout(), response.Body); err != nil || response.StatusCode != http.StatusOK {
-		ts.Fatalf("%s: %s, %v", args[0], response.Status, err)
+	if _, err := io.Copy(ts.Stdout(), response.Body); err != nil || response.StatusCode >= http.StatusMultipleChoices {
+		ts.Fatalf("%s, %v", response.Status, err)
 	}
 }

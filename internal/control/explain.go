@@ -1,17 +1,17 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"formwork/internal/diag"
 	"formwork/internal/explain"
 	"formwork/internal/repair"
+	"formwork/internal/stack"
 )
 
-func (s *Service) explainer() *explain.Explainer {
-	return &explain.Explainer{Engine: s.Engine, Cloud: s.Cloud.Cloud, Trail: s.Cloud.Trail}
-}
+func (s *Service) explainer() *explain.Explainer { return &explain.Explainer{System: s.System} }
 
 // Plan says what a deployment would do and why, and changes nothing.
 func (s *Service) Plan(ctx context.Context, request DeployRequest) (explain.Plan, error) {
@@ -22,13 +22,19 @@ func (s *Service) Plan(ctx context.Context, request DeployRequest) (explain.Plan
 	return s.explainer().Plan(ctx, proposal)
 }
 
-// Explain says how a stack came to be as it is.
+// Explain says how a stack came to be as it is. A name that no stack has means the last one that had it.
 func (s *Service) Explain(ctx context.Context, ref StackRef) (explain.Explanation, error) {
 	st, err := s.find(ctx, ref)
-	if err != nil {
-		return explain.Explanation{}, err
+	if err == nil {
+		return s.explainer().Stack(ctx, st.ID)
 	}
-	return s.explainer().Stack(ctx, st.ID)
+	stacks, listErr := s.Engine.Stacks(ref.home())
+	for _, deleted := range stacks {
+		if deleted.Name == ref.Name && deleted.Status == stack.DeleteComplete {
+			return s.explainer().Stack(ctx, deleted.ID)
+		}
+	}
+	return explain.Explanation{}, cmp.Or(listErr, err)
 }
 
 // UserDataRequest names an instance, a group, or what they are launched from.

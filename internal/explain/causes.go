@@ -24,6 +24,9 @@ func (c Chain) String() string {
 	return strings.Join(c, " → ")
 }
 
+// isEdit reports whether the effect was simply written into the template, which needs no telling.
+func (c Chain) isEdit() bool { return len(c) == 1 && strings.HasPrefix(c[0], "edit ") }
+
 // first returns the chain that stands for several.
 func first(chains []Chain) Chain {
 	if len(chains) == 0 {

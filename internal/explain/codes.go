@@ -32,6 +32,7 @@ const (
 	CodeDeletedOutside   diag.Code = "deleted-outside"
 	CodeFailed           diag.Code = "resource-failed"
 	CodeHiddenDependency diag.Code = "hidden-dependency"
+	CodeLog              diag.Code = "code-log"
 	CodeObsolete         diag.Code = "obsolete-change-set"
 	CodeStuck            diag.Code = "stuck"
 	CodeWaiting          diag.Code = "waiting"

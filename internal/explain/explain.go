@@ -13,10 +13,12 @@ import (
 	"strings"
 
 	"formwork/internal/cloud"
+	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/trail"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/eval"
+	"formwork/internal/host"
 	"formwork/internal/plan"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
@@ -25,27 +27,27 @@ import (
 )
 
 // Explainer explains the stacks of one system.
-type Explainer struct {
-	Engine *engine.Engine
-	Cloud  *cloud.Cloud
-	Trail  *trail.Trail
-}
+type Explainer struct{ *host.System }
 
 // inquiry is one question. It keeps the first error of its many reads, so that the
 // code which words findings need not pass errors along; a failed read gives nothing.
 type inquiry struct {
-	ctx     context.Context
-	engine  *engine.Engine
-	cloud   *cloud.Cloud
-	trail   *trail.Trail
-	history map[provider.Scope][]trail.Event
+	ctx       context.Context
+	engine    *engine.Engine
+	cloud     *cloud.Cloud
+	trail     *trail.Trail
+	functions *invoke.Service
+	history   map[provider.Scope][]trail.Event
 	// secrets are the texts of the secret parameters of every revision that was read.
 	secrets []string
 	err     error
 }
 
 func (x *Explainer) inquire(ctx context.Context) *inquiry {
-	return &inquiry{ctx: ctx, engine: x.Engine, cloud: x.Cloud, trail: x.Trail, history: map[provider.Scope][]trail.Event{}}
+	return &inquiry{
+		ctx: ctx, engine: x.Engine, cloud: x.Cloud.Cloud, trail: x.Cloud.Trail, functions: x.Functions,
+		history: map[provider.Scope][]trail.Event{},
+	}
 }
 
 func (q *inquiry) note(err error) { q.err = cmp.Or(q.err, err) }

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"formwork/internal/plan"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
+	"formwork/internal/template"
 	"formwork/internal/value"
 )
 
@@ -147,6 +149,36 @@ func (q *inquiry) obsoleteChangeSets(s stack.Stack) (findings diag.Findings) {
 			q.note(fmt.Errorf("cannot read the change set %s: %w", changeSet.Name, err))
 		}
 		findings.Add(finding.WithFix("UpdateStack never runs a change set; make it again, and call ExecuteChangeSet instead"))
+	}
+	return findings
+}
+
+// logs shows what the function behind each custom resource wrote while it did its step.
+func (o *operation) logs() (findings diag.Findings) {
+	began := map[string]time.Time{}
+	for _, event := range o.events {
+		token := event.Properties.Get("ServiceToken").Text()
+		_, function, isFunction := strings.Cut(token, ":function:")
+		if !template.IsCustomResource(event.Type) || !isFunction {
+			continue
+		}
+		if event.Status.IsBusy() {
+			began[event.LogicalID] = cmp.Or(began[event.LogicalID], event.Time)
+			continue
+		}
+		function, _, _ = strings.Cut(function, ":")
+		written, err := o.functions.Log(o.stack.Scope, function)
+		o.note(err)
+		var log strings.Builder
+		for _, line := range written {
+			if line.Timestamp >= began[event.LogicalID].UnixMilli() && line.Timestamp <= event.Time.UnixMilli() {
+				log.WriteString(strings.TrimRight(line.Message, "\n") + "\n")
+			}
+		}
+		if log.Len() > 0 {
+			findings.Add(diag.Notef(CodeLog, o.current.placeOfResource(event.LogicalID), "the code of %s ran, and it is %s", event.LogicalID, event.Status).
+				WithNote(diag.Range{}, "the end of the log of %s:\n%s", function, lastLines(log.String())).About(event.LogicalID))
+		}
 	}
 	return findings
 }

@@ -67,11 +67,12 @@ func (u *update) idleParameter(parameter *template.Parameter) diag.Findings {
 		case u.changes[declared.LogicalID] != nil:
 			return nil
 		default:
-			finding.Message = "the parameter " + name + " changed, but that changes no resource or output"
 			finding = finding.WithNote(declared.At, "%s reads it, but its Properties and Metadata come out the same", declared.LogicalID)
 		}
 	}
-	if u.NoUpdate {
+	if finding.Notes != nil {
+		finding.Message = "the parameter " + name + " changed, but that changes no resource or output"
+	} else if u.NoUpdate {
 		finding = finding.WithFix("use it in a property or an output; until then the stack also keeps the old value")
 	}
 	return diag.Findings{finding}

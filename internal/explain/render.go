@@ -92,7 +92,9 @@ func (p *page) changes(margin string, changes []Change) {
 	signs := map[Action]string{Add: "+", Import: "←", Update: "~", MayUpdate: "?", Replace: "±", Remove: "-"}
 	for _, change := range changes {
 		p.line(margin, signs[change.Action]+" "+change.LogicalID, p.faint(change.Type), p.verdict(change))
-		p.causes(margin+"    ", change.Causes)
+		if len(change.Causes) != 1 || !change.Causes[0].isEdit() {
+			p.causes(margin+"    ", change.Causes)
+		}
 		for _, detail := range change.Details {
 			p.difference(margin+"    ", detail)
 		}
@@ -139,8 +141,7 @@ func (p *page) difference(margin string, d Difference) {
 		}
 		p.line(margin+"  ", line)
 	}
-	// An edit of the value itself is what everybody expects.
-	if len(d.Causes) != 1 || d.Causes[0].String() != "edit at "+d.At {
+	if len(d.Causes) != 1 || !d.Causes[0].isEdit() {
 		p.causes(margin+"  ", d.Causes)
 	}
 }

@@ -175,7 +175,8 @@ func (u *update) exportsInUse() (findings diag.Findings) {
 			finding = withCause(diag.Errorf(engine.CodeExport, at, "cannot update the export %s while %s imports it", old.ExportName, users),
 				first(u.causesAmong(planned[i].Value.Origins(), at)).then("output "+planned[i].Key))
 		}
-		findings.Add(finding.WithFix("first deploy %s without the Fn::ImportValue (Fn::GetStackOutput reads an output without locking it), then try again", users))
+		findings.Add(finding.WithFix("first update %s so that it no longer imports it; Fn::GetStackOutput reads an output without locking it,\n"+
+			"but an equal value is no update, so change something else with it", users))
 	}
 	return findings
 }

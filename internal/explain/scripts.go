@@ -3,8 +3,10 @@ package explain
 import (
 	"encoding/base64"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -88,7 +90,7 @@ func (r *revision) checkScript(resource *plan.Resource) diag.Findings {
 	source := sourceOfScript(resource)
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(script), "\n")
 	interpreter := wordsOf(firstLine)
-	program, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	program, err := syntax.NewParser().Parse(strings.NewReader(withoutTemplateVariables(script)), "")
 	switch {
 	case !strings.HasPrefix(firstLine, "#!") && err == nil && hasCommands(program) && !isOtherFormat(firstLine):
 		return diag.Findings{neverRuns(resource, source, firstLine)}
@@ -99,11 +101,18 @@ func (r *revision) checkScript(resource *plan.Resource) diag.Findings {
 	}
 	mistake, located := errors.AsType[syntax.ParseError](err)
 	if !located || strings.Contains(mistake.Text, "parameter expansion") {
-		return nil // the shell meets those only when it gets there, and one left for Fn::Sub has its own finding
+		return nil // the shell meets those only when it gets there
 	}
 	at, _ := source.locate(strings.TrimSpace((&diag.File{Text: script}).Line(int32(mistake.Pos.Line()))))
 	return diag.Findings{diag.Warningf(CodeShellSyntax, at, "the shell cannot read line %d of the user data of %s: %s",
 		mistake.Pos.Line(), resource.LogicalID, mistake.Text).WithFix("correct the script; the shell stops there, and the stack does not notice")}
+}
+
+var templateVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{(\w+\.[\w.]+|AWS::\w+)\}`) })
+
+// withoutTemplateVariables blanks what was left for a missing Fn::Sub, which has a finding of its own. Offsets stay.
+func withoutTemplateVariables(script string) string {
+	return templateVariable().ReplaceAllStringFunc(script, func(variable string) string { return strings.Repeat("x", len(variable)) })
 }
 
 // isOtherFormat reports whether a first line starts user data that is no shell script:

@@ -39,6 +39,9 @@ func (x *Explainer) Stack(ctx context.Context, stackID string) (Explanation, err
 		findings.Add(failure.Finding)
 	}
 	findings = slices.Concat(findings, operation.state(failures), q.obsoleteChangeSets(s), wayOut(s))
+	if len(failures) == 0 {
+		findings.Add(operation.logs()...)
+	}
 	explanation.Findings = append(diag.Findings{}, q.scrubFindings(Sift(findings, operation.attempted.Template.Document))...)
 	return explanation, q.err
 }

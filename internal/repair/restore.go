@@ -2,6 +2,7 @@ package repair
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -77,8 +78,11 @@ func (r restoration) restore(gone []string) error {
 	names := strings.Join(gone, ", ")
 	document, sound := r.without(gone)
 	obstacle, err := r.obstacle(gone)
-	if !sound {
-		obstacle = "other resources read a secret from it, which a template must not hold"
+	if !sound || document.HasSecret() {
+		obstacle = "the template for the steps between would hold a secret"
+	}
+	if obstacle == "" && err == nil && r.stack.Status.AllowsUpdate() {
+		obstacle, err = r.sideEffect(r.ctx)
 	}
 	if err != nil || obstacle != "" {
 		r.Findings.Add(diag.Errorf(Code, r.target.Resource(gone[0]).At, "%s was deleted outside the stack, and is not brought back: %s", names, obstacle).
@@ -86,6 +90,14 @@ func (r restoration) restore(gone []string) error {
 		return err
 	}
 	r.update("Let the stack forget "+names+", which no longer exists; whatever refers to it keeps its value", indented(document))
+	// A stack whose rollback has failed could not be planned until now.
+	forget := r.Steps[len(r.Steps)-1].start
+	r.Steps[len(r.Steps)-1].start = func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
+		if harm, err := r.sideEffect(ctx); err != nil || harm != "" {
+			return engine.Started{}, cmp.Or[error](err, diag.Invalid("%s is not brought back: %s", names, harm))
+		}
+		return forget(ctx, e)
+	}
 
 	adopted, fresh := map[string]provider.Resource{}, []string{}
 	for _, logicalID := range gone {
@@ -107,69 +119,8 @@ func (r restoration) restore(gone []string) error {
 	if len(fresh) > 0 {
 		description += ", which makes a new, empty " + strings.Join(fresh, ", ")
 	}
-	body := r.revision.Body
-	if r.revision.Transforms != nil {
-		body = indented(r.target.Template.Document) // a transform may give something else today
-	}
-	r.update(description, body)
+	r.update(description, r.revision.Body)
 	return nil
-}
-
-// obstacle says what making some resources anew would destroy or run into, or returns "".
-func (r restoration) obstacle(gone []string) (string, error) {
-	baseline := plan.Baseline{Resources: maps.Clone(r.deployed), Parameters: r.revision.Settings.Parameters, Tags: r.revision.Settings.Tags}
-	maps.DeleteFunc(baseline.Resources, func(logicalID string, _ plan.Deployed) bool { return slices.Contains(gone, logicalID) })
-	effects := plan.Make(plan.Request{
-		Baseline: baseline, Target: r.target, Parameters: baseline.Parameters, Tags: baseline.Tags, Catalog: r.Engine.Catalog(), Outside: r.answer,
-	})
-	for _, change := range effects.Changes {
-		if change.Action != plan.Modify {
-			continue
-		}
-		// A name that the template gives comes back the same, so it changes nothing.
-		reads := slices.ContainsFunc(r.target.Resource(change.LogicalID).Reads, func(read value.Origin) bool {
-			return slices.Contains(gone, read.Name) && !r.keepsIdentity(read.Name)
-		})
-		switch {
-		case change.Replaces && r.target.Resource(change.LogicalID).Facts.Stateful && (reads || !r.readsAny(change.LogicalID, gone)):
-			return "its new id would replace " + change.LogicalID + ", which holds data", nil
-		case change.Type == plan.StackType && reads:
-			return "its new id would reach the nested stack " + change.LogicalID + ", where it may replace what holds data", nil
-		}
-	}
-	for _, output := range effects.Outputs {
-		if output.ExportName == "" || !output.Value.HasUnknown() {
-			continue
-		}
-		importers, err := r.Engine.Importers(r.stack.Scope, output.ExportName)
-		changes := slices.ContainsFunc(output.Value.Origins(), func(read value.Origin) bool {
-			return r.target.Resource(read.Name) != nil && !r.keepsIdentity(read.Name)
-		})
-		if err != nil || len(importers) > 0 && changes {
-			return "its new id would change the export " + output.ExportName + ", which " + strings.Join(importers, ", ") + " imports", err
-		}
-	}
-	return "", nil
-}
-
-func (r restoration) readsAny(logicalID string, others []string) bool {
-	return slices.ContainsFunc(r.target.Resource(logicalID).Reads, func(read value.Origin) bool { return slices.Contains(others, read.Name) })
-}
-
-// keepsIdentity reports whether a resource that is made again has the same identifier.
-func (r restoration) keepsIdentity(logicalID string) bool {
-	deployed := r.deployed[logicalID]
-	name := r.target.Resource(logicalID).Facts.CustomName(deployed.Definition.Properties)
-	return name != "" && name == deployed.Resource.Identifier
-}
-
-func (r restoration) answer(lookup eval.Lookup) (value.Value, error) {
-	for _, answer := range r.revision.Answers {
-		if answer.Lookup == lookup {
-			return answer.Value, nil
-		}
-	}
-	return value.Value{}, provider.ErrNotFound
 }
 
 // adoptCollisions imports what the last update's new resources collided with.
@@ -195,7 +146,7 @@ func (p *planner) adoptCollisions(s stack.Stack) error {
 			document = withImported(document, event.LogicalID, eval.Definition{Type: event.Type, Properties: event.Properties})
 		}
 	}
-	if len(adopted) > 0 {
+	if len(adopted) > 0 && !document.HasSecret() {
 		r.adopt(document, adopted)
 	}
 	return err
