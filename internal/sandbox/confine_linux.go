@@ -32,8 +32,10 @@ func isolation() []string {
 
 // system returns the host's programs and libraries, and the few settings that they need.
 func system() []Mount {
-	mounts := InPlace("/usr", "/etc/alternatives", "/etc/ld.so.cache", "/nix/store")
-	for _, path := range []string{"/bin", "/sbin", "/lib", "/lib32", "/lib64"} {
+	// Not all of /usr: containers often keep the project, and so the state, in /usr/src.
+	mounts := InPlace("/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share",
+		"/usr/local/bin", "/usr/local/lib", "/etc/alternatives", "/etc/ld.so.cache", "/nix/store")
+	for _, path := range []string{"/bin", "/sbin", "/lib", "/lib64"} {
 		if target, err := os.Readlink(path); err == nil {
 			mounts = append(mounts, Mount{From: target, At: path, Link: true})
 		} else {

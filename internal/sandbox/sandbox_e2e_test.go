@@ -95,7 +95,7 @@ func TestCodeCannotReachWhatIsOutside(t *testing.T) {
 
 func TestOnlyTmpIsWritable(t *testing.T) {
 	output, _ := run(t, open(t, sandbox.Config{}),
-		`for dir in / /etc /usr /dev /.formwork /tmp; do [ -w $dir ] && echo $dir; done; ls -d /home /root 2>/dev/null; grep CapEff /proc/self/status`)
+		`for dir in / /etc /usr /dev /.formwork /tmp; do [ -w $dir ] && echo $dir; done; ls -d /home /root /usr/src 2>/dev/null; grep CapEff /proc/self/status`)
 	if want := "/tmp\nCapEff:\t0000000000000000"; output != want {
 		t.Errorf("got %q, want %q", output, want)
 	}

@@ -22,12 +22,12 @@ const (
 	mountPoints = "/proc /dev " + sandbox.Home
 	// mirrored are writable folders that hold a link to each entry of the host's. An
 	// overlay would do without the links, but an ordinary user cannot write through one.
-	mirrored = "/usr /usr/bin /usr/sbin /usr/lib /usr/libexec /usr/share /usr/local /usr/local/bin /usr/local/sbin /usr/local/lib /bin /sbin /lib"
-	linked   = "/lib32 /lib64 /nix /etc/alternatives /etc/ld.so.cache"
+	mirrored = "/usr/bin /usr/sbin /usr/lib /usr/libexec /usr/share /usr/local/bin /usr/local/lib /bin /sbin /lib"
+	linked   = "/lib64 /usr/lib64 /nix /etc/alternatives /etc/ld.so.cache"
 	// empty are folders that an image has, or that the usual packages would make.
 	empty = `/etc/cron.d /etc/init.d /etc/profile.d /etc/sudoers.d /etc/sysconfig /etc/systemd/system /home/ec2-user /home/ubuntu /mnt
-		/opt/aws/bin /root /run /srv /tmp /usr/lib/systemd/system /usr/local/etc /usr/local/share /usr/local/src /usr/share/nginx/html
-		/var/lib /var/log /var/run /var/tmp /var/www/html`
+		/opt/aws/bin /root /run /srv /tmp /usr/lib/systemd/system /usr/local/etc /usr/local/sbin /usr/local/share /usr/local/src
+		/usr/share/nginx/html /usr/src /var/lib /var/log /var/run /var/tmp /var/www/html`
 )
 
 const maxReadBytes = 16 << 20

@@ -54,3 +54,13 @@ func TestDoctor(t *testing.T) {
 	t.Setenv("FORMWORK_CACHE", "/cache")
 	w.contains(formwork(0, "doctor"), "bubblewrap (bwrap) is not on PATH", "npm install --prefix /cache/node aws-sdk", "--target /cache/python boto3")
 }
+
+func TestCheckListsWhatItCannotRun(t *testing.T) {
+	w, formwork := &world{TB: t}, commandLine(t)
+	const check = "check testdata/terminate-on-delete-node.yaml"
+	if report := formwork(0, check); strings.Contains(report, "was not run") {
+		t.Error(report)
+	}
+	t.Setenv("PATH", t.TempDir())
+	w.contains(formwork(0, check), "Terminator was not run", "Node.js (node) is not on PATH")
+}

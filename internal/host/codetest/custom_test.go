@@ -3,8 +3,13 @@
 package codetest
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -145,12 +150,36 @@ func (w *world) seen(version int) (text string) {
 
 func TestARequestIsRepeatedAfterARestart(t *testing.T) {
 	t.Parallel()
-	w := unattended(t, host.CodeOptions{})
-	id := w.start("CreateStack", "app", role+inline("Fn", python, slow)+thing)
-	first := w.seen(1)
-	w.reopen()
-	w.ends(id, "CREATE_COMPLETE")
-	w.equal(w.seen(2), first)
+	for _, killed := range []bool{false, true} {
+		w := unattended(t, host.CodeOptions{})
+		var server *exec.Cmd
+		if killed {
+			server = w.serveElsewhere()
+		}
+		id := w.start("CreateStack", "app", role+inline("Fn", python, slow)+thing)
+		first := w.seen(1)
+		if killed {
+			w.must(server.Process.Kill())
+			_ = server.Wait()
+		}
+		w.reopen()
+		w.ends(id, "CREATE_COMPLETE")
+		w.equal(w.seen(2), first)
+	}
+}
+
+// serveElsewhere hands the state to a server in another process.
+func (w *world) serveElsewhere() *exec.Cmd {
+	w.must(w.host.Close())
+	server := exec.CommandContext(w.Context(), os.Args[0])
+	server.Env = append(os.Environ(), "TMPDIR="+w.TempDir(), "COMMAND_LINE=serve\n--listen=127.0.0.1:0\n--state="+w.options.Dir)
+	output, err := server.StdoutPipe()
+	w.must(cmp.Or(err, server.Start()))
+	line, err := bufio.NewReader(output).ReadString('\n')
+	w.must(err)
+	_, address, _ := strings.Cut(strings.TrimSpace(line), "http://")
+	w.api = httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+	return server
 }
 
 func TestACancelledCreateGetsADelete(t *testing.T) {

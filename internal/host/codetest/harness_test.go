@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"formwork/internal/cli"
 	"formwork/internal/engine"
 	"formwork/internal/host"
 	"formwork/internal/provider"
@@ -26,6 +28,9 @@ import (
 
 func TestMain(m *testing.M) {
 	guest.Main()
+	if line := os.Getenv("COMMAND_LINE"); line != "" {
+		os.Exit(cli.Run(context.Background(), cli.Process{Args: strings.Split(line, "\n"), Stdout: os.Stdout, Stderr: io.Discard}))
+	}
 	os.Exit(m.Run())
 }
 
@@ -35,6 +40,7 @@ type world struct {
 	testing.TB
 	*host.System
 	host    *host.Host
+	api     http.Handler
 	options host.Options
 	scope   provider.Scope
 }
@@ -58,6 +64,7 @@ func (w *world) reopen() {
 	}
 	w.host, err = host.Open(w.options)
 	w.must(err)
+	w.api = w.host
 	w.System, err = w.host.System()
 	w.must(err)
 }
@@ -76,7 +83,7 @@ func (w *world) request(service, method, path, body string, headers ...string) *
 		r.Header.Set(headers[i], headers[i+1])
 	}
 	answer := httptest.NewRecorder()
-	w.host.ServeHTTP(answer, r)
+	w.api.ServeHTTP(answer, r)
 	return answer
 }
 
