@@ -89,6 +89,8 @@ func TestReplacement(t *testing.T) {
 		{"EC2::VPC", "InstanceTenancy", `'dedicated'`, `'default'`, Conditionally, false},
 		{"DynamoDB::Table", "KeySchema", `[{'AttributeName':'a'}]`, `[{'AttributeName':'b'}]`, Conditionally, true},
 		{"ElasticLoadBalancing::LoadBalancer", "Subnets", `['a']`, `['a','b']`, Conditionally, false},
+		{"EC2::NetworkInterface", "PrivateIpAddresses", `[{'Primary':true,'PrivateIpAddress':'a'}]`,
+			`[{'Primary':false,'PrivateIpAddress':'b'},{'Primary':true,'PrivateIpAddress':'a'}]`, Conditionally, false},
 		{"ElasticLoadBalancing::LoadBalancer", "Subnets", `[]`, `['a']`, Conditionally, true},
 		{"RDS::DBInstance", "DBInstanceIdentifier", `'a'`, `'b'`, Always, true},
 	} {
@@ -158,6 +160,15 @@ func TestDrift(t *testing.T) {
 		if strings.Join(got, " ") != test.want {
 			t.Errorf("%s against %s: got %q", test.expected, test.actual, got)
 		}
+	}
+}
+
+func TestWriteOnlyPropertiesSurviveAnEdit(t *testing.T) {
+	function, model := typeNamed(t, "Lambda::Function"), parse(t, `{'Code':{'ZipFile':'pass'},'Timeout':3}`)
+	readable := function.Readable(model)
+	edited := function.KeepWriteOnly(model, readable.With("Timeout", value.Int(4)))
+	if readable.Has("Code") || !value.Equal(edited, model.With("Timeout", value.Int(4))) {
+		t.Errorf("read %s, edited to %s", readable, edited)
 	}
 }
 

@@ -42,17 +42,27 @@ func (t *Type) Normalize(properties value.Value) value.Value {
 // Writable returns a model without its read-only properties.
 func (t *Type) Writable(model value.Value) value.Value { return t.readOnly.strip(model) }
 
-// Readable returns a model without its write-only properties.
-func (t *Type) Readable(model value.Value) value.Value { return t.writeOnly.strip(model) }
-
-// KeepWriteOnly adds to properties the write-only ones that only old has.
-func (t *Type) KeepWriteOnly(old, properties value.Value) value.Value {
-	for _, path := range t.writeOnly {
-		if !slices.Contains(path, "*") && properties.Get(path...).IsAbsent() && (len(path) == 1 || properties.Has(path[0])) {
-			properties = properties.WithPath(path, old.Get(path...))
+// Readable returns a model without its write-only properties, and without those that hold nothing else.
+func (t *Type) Readable(model value.Value) value.Value {
+	readable := t.writeOnly.strip(model)
+	for _, entry := range readable.Entries() {
+		if entry.Value.IsMap() && entry.Value.Len() == 0 && model.Get(entry.Key).Len() > 0 {
+			readable = readable.Without(entry.Key)
 		}
 	}
-	return properties
+	return readable
+}
+
+// KeepWriteOnly gives an edited [Type.Readable] model back what was hidden in the
+// properties that the edit left alone.
+func (t *Type) KeepWriteOnly(old, edited value.Value) value.Value {
+	readable := t.Readable(old)
+	for _, entry := range old.Entries() {
+		if value.Equal(readable.Get(entry.Key), edited.Get(entry.Key)) {
+			edited = edited.With(entry.Key, entry.Value)
+		}
+	}
+	return edited
 }
 
 // KeepReadOnly adds old's read-only values to properties, but for those that are

@@ -122,12 +122,10 @@ func newType(name string, schema value.Value, facts facts) *Type {
 		root:             compiler{schema, map[string]*shape{}}.compile(schema),
 		open:             facts.has("open"),
 		readOnly:         pathsOf(schema.Get("readOnlyProperties")),
-		writeOnly:        append(pathsOf(schema.Get("writeOnlyProperties")), dotted(facts.words("write-only")...)...),
+		writeOnly:        pathsOf(schema.Get("writeOnlyProperties")),
 	}
 	t.root.closed = !t.open
-	t.root.required = slices.DeleteFunc(t.root.required, func(key string) bool {
-		return slices.Contains(facts.words("optional"), key) || t.readOnly.cover(key)
-	})
+	t.root.required = slices.DeleteFunc(t.root.required, t.isReadOnly)
 	if t.open {
 		t.root.values = nil
 	}

@@ -55,8 +55,8 @@ func TestEveryTypeIsWhole(t *testing.T) {
 func TestOverridesNameWhatExists(t *testing.T) {
 	flags := []string{"builtin", "open", "global", "signals", "snapshots", "stateful", "unchecked", "system-tags",
 		"takes", "naming", "referent", "attribute", "attributes-under", "grows", "settled"}
-	lists := []string{"capability", "create-only", "identifier", "immutable", "interrupts", "name", "optional",
-		"snapshot-by-default", "unique", "write-only"}
+	lists := []string{"capability", "create-only", "identifier", "immutable", "interrupts", "name",
+		"snapshot-by-default", "unique"}
 	for subject, facts := range overrides() {
 		typ, known := New().Type("AWS::" + subject)
 		for _, f := range facts {

@@ -72,7 +72,8 @@ func TestRowsAndSeedsSurviveReopening(t *testing.T) {
 
 func TestTheUnseenIsAssumedAndTheGoneFails(t *testing.T) {
 	_, d := open(t)
-	if assumed := d.Start(d.Request(provider.Create, "AWS::EC2::RouteTable", props("VpcId", "vpc-0123abcd"))); len(assumed.Assumptions) != 1 {
+	if assumed := d.Start(d.Request(provider.Create, "AWS::EC2::RouteTable",
+		props("VpcId", "vpc-0123abcd"))); len(assumed.Assumptions) != 1 {
 		t.Errorf("got %+v", assumed)
 	}
 	create := d.Request(provider.Create, "AWS::EC2::VPC", props("CidrBlock", "10.0.0.0/16"))

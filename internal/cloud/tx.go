@@ -120,11 +120,15 @@ func (tx *Tx) Get(typeName, id string) Row {
 func (tx *Tx) List(typeName string) []Row { return tx.Where(typeName, func(Row) bool { return true }) }
 
 // Where returns the rows that pass a test, oldest first. The test must not write to the type.
-func (tx *Tx) Where(typeName string, test func(Row) bool) (found []Row) {
+func (tx *Tx) Where(typeName string, test func(Row) bool) []Row {
+	return tx.scan(typeName, func(row *Row) bool { return test(*row) })
+}
+
+func (tx *Tx) scan(typeName string, test func(*Row) bool) (found []Row) {
 	rows, err := tx.table(typeName).list(tx.cloud.store)
 	tx.fail(err)
 	for _, row := range rows {
-		if test(*row) {
+		if test(row) {
 			found = append(found, *row)
 		}
 	}
@@ -133,7 +137,12 @@ func (tx *Tx) Where(typeName string, test func(Row) bool) (found []Row) {
 
 // Having returns the rows in which a top-level property has a text.
 func (tx *Tx) Having(typeName, key, text string) []Row {
-	return tx.Where(typeName, func(row Row) bool { return text != "" && row.Text(key) == text })
+	return tx.scan(typeName, func(row *Row) bool { return text != "" && row.Model.Get(key).Text() == text })
+}
+
+// Using returns the rows that refer to an id; see [Row.Uses].
+func (tx *Tx) Using(typeName, id string) []Row {
+	return tx.scan(typeName, func(row *Row) bool { return slices.Contains(row.Uses, id) })
 }
 
 // First returns the first of some rows, or the zero Row.

@@ -93,8 +93,10 @@ Resources:
 	id := must(w.cfn.CreateChangeSet(t.Context(), &cloudformation.CreateChangeSetInput{
 		StackName: w.stack, ChangeSetName: aws.String("import"), ChangeSetType: "IMPORT", TemplateBody: aws.String(template),
 		ResourcesToImport: []types.ResourceToImport{
-			{LogicalResourceId: aws.String("Data"), ResourceType: aws.String("AWS::EC2::Volume"), ResourceIdentifier: map[string]string{"VolumeId": volume}},
-			{LogicalResourceId: aws.String("Logs"), ResourceType: aws.String("AWS::Logs::LogGroup"), ResourceIdentifier: map[string]string{"LogGroupName": "logs"}},
+			{LogicalResourceId: aws.String("Data"), ResourceType: aws.String("AWS::EC2::Volume"),
+				ResourceIdentifier: map[string]string{"VolumeId": volume}},
+			{LogicalResourceId: aws.String("Logs"), ResourceType: aws.String("AWS::Logs::LogGroup"),
+				ResourceIdentifier: map[string]string{"LogGroupName": "logs"}},
 		},
 	})).Id
 	w.until(func() bool {
@@ -142,5 +144,6 @@ func TestCloudControl(t *testing.T) {
 	}
 	must(client.DeleteResource(ctx, &cloudcontrol.DeleteResourceInput{TypeName: kind, Identifier: aws.String(`{"Name": "events"}`)}))
 	w.equal(code(client.GetResource(ctx, &cloudcontrol.GetResourceInput{TypeName: kind, Identifier: name})), "ResourceNotFoundException")
-	w.equal(code(client.ListResources(ctx, &cloudcontrol.ListResourcesInput{TypeName: aws.String("AWS::No::Such")})), "TypeNotFoundException")
+	w.equal(code(client.ListResources(ctx, &cloudcontrol.ListResourcesInput{TypeName: aws.String("AWS::No::Such")})),
+		"TypeNotFoundException")
 }

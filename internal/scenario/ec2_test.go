@@ -100,6 +100,11 @@ func TestNothingInACallIsIgnored(t *testing.T) {
 	w.equal(w.call("ec2 DescribeTags Filter.1.Name=tag:Name Filter.1.Value.1=a?b").get("resourceId"), vpc)
 	w.equal(w.call("ec2 DescribeVpcs Filter.1.Name=tag:Name Filter.1.Value.1=a..").get("vpcId"), "")
 
+	const forVolumes = "TagSpecification.1.ResourceType=volume TagSpecification.1.Tag.1.Key=disk TagSpecification.1.Tag.1.Value=root"
+	w.refused("InvalidParameterValue", "ec2 CreateInternetGateway "+forVolumes)
+	w.run(forVolumes)
+	w.equal(w.call("ec2 DescribeTags Filter.1.Name=key Filter.1.Value.1=disk").get("resourceType"), "volume")
+
 	first := w.call("ec2 DescribeSubnets MaxResults=5")
 	paged := append(first.all("subnetId"), w.call("ec2 DescribeSubnets MaxResults=5 NextToken="+first.get("nextToken")).all("subnetId")...)
 	w.equal(strings.Join(paged, " "), w.call("ec2 DescribeSubnets").get("subnetId"))

@@ -36,7 +36,7 @@ func TestRenamingADatabaseReplacesIt(t *testing.T) {
 	}
 	w.saw("requires the creation of a new physical resource", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", "orders-one DELETE_COMPLETE")
 	w.equal(w.call("rds DescribeDBInstances").get("DBInstance/DBInstanceIdentifier"), "orders-two")
-	w.equal(w.call("rds DescribeDBInstances").get("Endpoint/Port"), "5432")
+	w.equal(w.call("rds DescribeDBInstances DBInstanceIdentifier=Orders-Two").get("Endpoint/Port"), "5432")
 	w.delete()
 	w.ends("DELETE_COMPLETE")
 	w.equal(w.call("rds DescribeDBSnapshots DBInstanceIdentifier=orders-two").get("Status"), "available")
@@ -90,7 +90,8 @@ func TestARollingUpdateReplacesInstancesInBatches(t *testing.T) {
 	group := w.ends("CREATE_COMPLETE")["Group"]
 	w.update(template, "Company=Globex")
 	w.equal(w.ends("UPDATE_COMPLETE")["Group"], group)
-	w.saw("Terminating 3 obsolete instance(s) in batches of 2", "replacing with 2 new", "Received SUCCESS signal with UniqueId i-", "replacing with 1 new")
+	w.saw("Terminating 3 obsolete instance(s) in batches of 2", "replacing with 2 new",
+		"Received SUCCESS signal with UniqueId i-", "replacing with 1 new")
 	w.allRun("Globex")
 }
 

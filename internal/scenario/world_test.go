@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"encoding/xml"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -185,7 +186,7 @@ func (w *world) try(call string) answer {
 	var leaves answer
 	for decoder, path := xml.NewDecoder(response.Body), ""; ; {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return leaves
 		}
 		switch token := must(token, err).(type) {

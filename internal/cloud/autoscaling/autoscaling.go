@@ -51,7 +51,8 @@ func Register(c *cloud.Cloud) *wire.Service {
 		Operation: "DescribeLaunchConfigurations", Type: configType, Result: "LaunchConfigurations",
 		Narrow: "LaunchConfigurationNames=LaunchConfigurationName",
 		Show: func(tx *cloud.Tx, row cloud.Row) value.Value {
-			return configFields.Show(row.Model).With("LaunchConfigurationARN", value.String(tx.ARN(row))).With("CreatedTime", wire.Time(row.Created))
+			return configFields.Show(row.Model).With("LaunchConfigurationARN", value.String(tx.ARN(row))).With("CreatedTime",
+				wire.Time(row.Created))
 		},
 	})
 	serveGroups(a)
@@ -129,7 +130,8 @@ func terminateMember(tx *cloud.Tx, in value.Value) (value.Value, error) {
 		desired--
 	}
 	_, err := tx.Update(group, group.Model.With("DesiredCapacity", value.Int(desired)))
-	return calls.One("Activity", calls.Texts("ActivityId", tx.Random("${uuid}"), "AutoScalingGroupName", group.ID, "StatusCode", "Successful",
+	return calls.One("Activity", calls.Texts("ActivityId", tx.Random("${uuid}"), "AutoScalingGroupName", group.ID,
+		"StatusCode", "Successful",
 		"Description", "Terminating EC2 instance: "+instance.ID, "Cause", "A user request.").With("StartTime", wire.Time(tx.Now()))), err
 }
 
@@ -147,7 +149,8 @@ func showGroup(tx *cloud.Tx, group cloud.Row) value.Value {
 		}
 	}
 	return (groupFields+" AutoScalingGroupARN").Show(group.Model).
-		Merge(calls.Texts("DefaultCooldown", cmp.Or(group.Text("Cooldown"), "300"), "HealthCheckType", cmp.Or(group.Text("HealthCheckType"), "EC2"))).
+		Merge(calls.Texts("DefaultCooldown", cmp.Or(group.Text("Cooldown"), "300"), "HealthCheckType",
+			cmp.Or(group.Text("HealthCheckType"), "EC2"))).
 		With("VPCZoneIdentifier", value.String(strings.Join(subnets, ","))).With("AvailabilityZones", value.Strings(zones...)).
 		With("CreatedTime", wire.Time(group.Created)).
 		With("Instances", calls.Each(Members(tx, group), func(instance cloud.Row) value.Value { return showMember(tx, instance) }))

@@ -57,7 +57,8 @@ func settleSize(_ *cloud.Tx, c *cloud.Change) error {
 	case least < 0 || most < least:
 		return invalid("Max bound, %d, must be greater than or equal to min bound, %d", most, least).At("MaxSize")
 	case stated && (desired < least || desired > most):
-		return invalid("Desired capacity:%d must be between the specified min size:%d and max size:%d", desired, least, most).At("DesiredCapacity")
+		return invalid("Desired capacity:%d must be between the specified min size:%d and max size:%d", desired, least,
+			most).At("DesiredCapacity")
 	}
 	c.Model = c.Model.With("DesiredCapacity", value.String(strconv.Itoa(min(max(desired, least), most))))
 	return nil
@@ -71,7 +72,8 @@ type source struct {
 }
 
 func sourceOf(tx *cloud.Tx, group cloud.Row) (source, error) {
-	template := group.Model.Get("LaunchTemplate").Or(group.Model.Get("MixedInstancesPolicy", "LaunchTemplate", "LaunchTemplateSpecification"))
+	template := group.Model.Get("LaunchTemplate").Or(group.Model.Get("MixedInstancesPolicy", "LaunchTemplate",
+		"LaunchTemplateSpecification"))
 	switch name, model := group.Text("LaunchConfigurationName"), group.Text("InstanceId"); {
 	case !template.IsAbsent():
 		version, err := ec2.TemplateVersion(tx, template)
@@ -80,7 +82,8 @@ func sourceOf(tx *cloud.Tx, group cloud.Row) (source, error) {
 		return source{pinned, pinned.With("InstanceType", preferred)}, cloud.Blame(err, "LaunchTemplate")
 	case name != "":
 		config, err := tx.Need(configType, name)
-		return source{calls.Texts("LaunchConfigurationName", name), launchProperties(config.Model)}, cloud.Blame(err, "LaunchConfigurationName")
+		return source{calls.Texts("LaunchConfigurationName", name), launchProperties(config.Model)},
+			cloud.Blame(err, "LaunchConfigurationName")
 	case model != "":
 		const copied calls.Fields = "ImageId InstanceType KeyName UserData IamInstanceProfile SecurityGroupIds"
 		instance := tx.Get(ec2.Instance, model)

@@ -34,7 +34,8 @@ func createGroup(tx *cloud.Tx, c *cloud.Change) (err error) {
 	c.Machines, err = scale(tx, c.Row)
 	// The engine waits for the signals of a first creation; a replacement's are the group's own affair.
 	if policy := c.Request.CreationPolicy; c.Old.Exists() && policy.Has("ResourceSignal") {
-		c.Await = signals(policy.Get("ResourceSignal", "Count").IntOr(1), policy.Get("AutoScalingCreationPolicy"), policy.Get("ResourceSignal", "Timeout"))
+		c.Await = signals(policy.Get("ResourceSignal", "Count").IntOr(1), policy.Get("AutoScalingCreationPolicy"),
+			policy.Get("ResourceSignal", "Timeout"))
 	}
 	return err
 }
@@ -44,7 +45,8 @@ func signals(count int, policy, timeout value.Value) *provider.Signals {
 	if !valid {
 		wait = 5 * time.Minute
 	}
-	return &provider.Signals{Count: count, Needed: (count*policy.Get("MinSuccessfulInstancesPercent").IntOr(100) + 50) / 100, Timeout: wait}
+	return &provider.Signals{Count: count, Needed: (count*policy.Get("MinSuccessfulInstancesPercent").IntOr(100) + 50) / 100,
+		Timeout: wait}
 }
 
 // rolling is an AutoScalingRollingUpdate. An instance refresh counts as one with a single batch.
@@ -113,7 +115,8 @@ func finishGroup(tx *cloud.Tx, c *cloud.Change) error {
 	if c.Machines, err = scale(tx, c.Row); err != nil {
 		return err
 	}
-	c.Again, c.Messages = true, []string{fmt.Sprintf("Terminating instance(s) [%s]; replacing with %d new instance(s).", ids, len(c.Machines))}
+	c.Again, c.Messages = true, []string{fmt.Sprintf("Terminating instance(s) [%s]; replacing with %d new instance(s).", ids,
+		len(c.Machines))}
 	policy.wait(c)
 	return nil
 }

@@ -32,6 +32,8 @@ type Listing struct {
 	Filters Fields
 	// FiltersIn is the member that holds the filters, if not Filters.
 	FiltersIn string
+	// AnyCase says that the service keeps names in lower case, and takes them in any.
+	AnyCase bool
 	// Unpaged marks a call that has no members for paging.
 	Unpaged bool
 }
@@ -78,6 +80,11 @@ func (l Listing) named(tx *cloud.Tx, in value.Value, shown []value.Value) (tests
 			}
 		}
 		names := Pluck(in, strings.Join(member, "."))
+		for i := range names {
+			if l.AnyCase {
+				names[i] = strings.ToLower(names[i])
+			}
+		}
 		if len(names) > 0 {
 			tests = append(tests, among(names...))
 		}

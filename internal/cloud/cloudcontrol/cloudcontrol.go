@@ -44,7 +44,8 @@ func Register(c *cloud.Cloud) *wire.Service {
 	a.Serve("CancelResourceRequest", "RequestToken", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
 		row, err := tx.Find(requestKind, in.Get("RequestToken").Text())
 		if err == nil {
-			err = cloud.Refuse("ValidationException", "Request with token %s is in %s state and cannot be cancelled", row.ID, row.Text("OperationStatus"))
+			err = cloud.Refuse("ValidationException", "Request with token %s is in %s state and cannot be cancelled", row.ID,
+				row.Text("OperationStatus"))
 		}
 		return value.Value{}, err
 	})
@@ -70,7 +71,8 @@ func typeOf(tx *cloud.Tx, in value.Value) (*catalog.Type, error) {
 	case t == nil:
 		return nil, cloud.Refuse("TypeNotFoundException", "The type '%s' cannot be found.", name)
 	case t.Builtin:
-		return nil, cloud.Refuse("UnsupportedActionException", "Resource type %s is CloudFormation's own, and does not support this action", name)
+		return nil, cloud.Refuse("UnsupportedActionException",
+			"Resource type %s is CloudFormation's own, and does not support this action", name)
 	}
 	return t, nil
 }
@@ -120,7 +122,8 @@ func request(operation provider.Action, act action) calls.Handler {
 		row, err := work()
 		switch refusal := cloud.AsRefusal(err); {
 		case refusal != nil:
-			event = event.Merge(calls.Texts("OperationStatus", string(provider.Failed), "ErrorCode", refusal.HandlerCode(), "StatusMessage", refusal.Message))
+			event = event.Merge(calls.Texts("OperationStatus", string(provider.Failed), "ErrorCode", refusal.HandlerCode(),
+				"StatusMessage", refusal.Message))
 		case err != nil:
 			return value.Value{}, err
 		default:

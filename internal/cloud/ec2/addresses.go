@@ -130,7 +130,8 @@ func associateAddress(tx *cloud.Tx, c *cloud.Change) error {
 			tx.Bury(displaced)
 		}
 	}
-	c.Notes = calls.Texts("allocation", address.Text("AllocationId"), "public", address.Text("PublicIp"), "interface", nic.ID, "private", private)
+	c.Notes = calls.Texts("allocation", address.Text("AllocationId"), "public", address.Text("PublicIp"), "interface", nic.ID,
+		"private", private)
 	return nil
 }
 

@@ -6,7 +6,6 @@
 package ec2
 
 import (
-	"slices"
 	"strings"
 
 	"formwork/internal/cloud"
@@ -89,6 +88,9 @@ type shower func(tx *cloud.Tx, row cloud.Row) value.Value
 // answer holds it under result, or is the resource itself if result is "".
 func (a api) create(operation, typeName string, fields calls.Fields, result string, show shower) {
 	a.Serve(operation, fields+" TagSpecifications", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		if err := checkTagged(in, typeName); err != nil {
+			return value.Value{}, err
+		}
 		row, err := createOnce(tx, typeName, in, func() (cloud.Row, error) {
 			return tx.Create(typeName, fields.Read(in, calls.One("Tags", tagsFor(in, typeName))))
 		})
@@ -143,7 +145,7 @@ const tagFilters = " tag-key=Tags.Key tag-value=Tags.Value"
 // users returns the rows of some types that refer to an id.
 func users(tx *cloud.Tx, id string, typeNames ...string) (found []cloud.Row) {
 	for _, typeName := range typeNames {
-		found = append(found, tx.Where(typeName, func(row cloud.Row) bool { return slices.Contains(row.Uses, id) })...)
+		found = append(found, tx.Using(typeName, id)...)
 	}
 	return found
 }

@@ -65,6 +65,9 @@ func runInstances(tx *cloud.Tx, in value.Value) (value.Value, error) {
 	if count > MaxLaunch {
 		return value.Value{}, cloud.Refuse("InstanceLimitExceeded", "formwork launches at most %d instances at once", MaxLaunch)
 	}
+	if err := checkTagged(in, Instance, volumeType, interfaceType); err != nil {
+		return value.Value{}, err
+	}
 	profile := in.Get("IamInstanceProfile")
 	properties := runFields.Read(in, calls.Texts("IamInstanceProfile", ProfileName(profile.Get("Name").Or(profile.Get("Arn")).Text()))).
 		With("Tags", tagsFor(in, Instance)).
@@ -80,6 +83,7 @@ func runInstances(tx *cloud.Tx, in value.Value) (value.Value, error) {
 		if err != nil {
 			return value.Value{}, err
 		}
+		tagParts(tx, instance, in)
 		launched = append(launched, tx.Put(note(instance, "clientToken", token)))
 	}
 	return reservation(tx, calls.Each(launched, func(row cloud.Row) value.Value { return showInstance(tx, row) })), nil

@@ -41,14 +41,16 @@ func (a api) interfaces() {
 		Missing: calls.Missing("InvalidAttachmentID.NotFound", "Interface attachment '%s' does not exist."),
 	})
 	a.create("CreateNetworkInterface", interfaceType,
-		"SubnetId Description Groups=GroupSet PrivateIpAddress PrivateIpAddresses SecondaryPrivateIpAddressCount", "NetworkInterface", showInterface)
+		"SubnetId Description Groups=GroupSet PrivateIpAddress PrivateIpAddresses SecondaryPrivateIpAddressCount",
+		"NetworkInterface", showInterface)
 	a.Modify("ModifyNetworkInterfaceAttribute", interfaceType, "NetworkInterfaceId",
 		"Description.Value=Description Groups=GroupSet SourceDestCheck.Value=SourceDestCheck")
 	a.Delete("DeleteNetworkInterface", interfaceType, "NetworkInterfaceId")
-	a.Serve("AttachNetworkInterface", "NetworkInterfaceId InstanceId DeviceIndex", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		link, err := tx.Create(interfaceLinkType, in.Without("DryRun").With("DeleteOnTermination", value.Bool(false)))
-		return calls.Texts("AttachmentId", link.ID), err
-	})
+	a.Serve("AttachNetworkInterface", "NetworkInterfaceId InstanceId DeviceIndex",
+		func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+			link, err := tx.Create(interfaceLinkType, in.Without("DryRun").With("DeleteOnTermination", value.Bool(false)))
+			return calls.Texts("AttachmentId", link.ID), err
+		})
 	a.Serve("DetachNetworkInterface", "AttachmentId Force", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
 		return value.Map(), tx.Delete(interfaceLinkType, in.Get("AttachmentId").Text())
 	})
@@ -126,11 +128,15 @@ func privateIPs(nic cloud.Row) []string {
 // takenAddresses maps each address in use in a subnet to its interface.
 func takenAddresses(tx *cloud.Tx, subnetID string) map[string]string {
 	taken := map[string]string{}
-	for _, nic := range tx.Having(interfaceType, "SubnetId", subnetID) {
-		for _, address := range privateIPs(nic) {
-			taken[address] = nic.ID
+	// Gathering in the test spares a copy of every row.
+	tx.Where(interfaceType, func(nic cloud.Row) bool {
+		if slices.Contains(nic.Uses, subnetID) {
+			for _, address := range privateIPs(nic) {
+				taken[address] = nic.ID
+			}
 		}
-	}
+		return false
+	})
 	return taken
 }
 
@@ -219,7 +225,8 @@ func attachInterface(tx *cloud.Tx, c *cloud.Change) error {
 			instance, c.Text("DeviceIndex")).At("DeviceIndex")
 	}
 	subnet := tx.Get(Subnet, tx.Get(interfaceType, id).Text("SubnetId"))
-	if zone := knownZone(tx.Get(Instance, instance)); zone != "" && subnet.Exists() && !subnet.Assumed && subnet.Text("AvailabilityZone") != zone {
+	if zone := knownZone(tx.Get(Instance, instance)); zone != "" && subnet.Exists() && !subnet.Assumed &&
+		subnet.Text("AvailabilityZone") != zone {
 		return cloud.Refuse("InvalidParameterCombination",
 			"You may not attach a network interface to an instance if they are not in the same availability zone").Because(instance, id)
 	}
@@ -251,8 +258,10 @@ func showGroups(tx *cloud.Tx, nic cloud.Row) value.Value {
 
 func showInterface(tx *cloud.Tx, nic cloud.Row) value.Value {
 	primary := nic.Text("PrimaryPrivateIpAddress")
-	out := shown(tx, nic, "NetworkInterfaceId=Id SubnetId VpcId Description TagSet=Tags", "Status", "available", "InterfaceType", "interface",
-		"PrivateIpAddress", primary, "PrivateDnsName", privateDNS(tx, primary), "SourceDestCheck", cmp.Or(nic.Text("SourceDestCheck"), "true"),
+	out := shown(tx, nic, "NetworkInterfaceId=Id SubnetId VpcId Description TagSet=Tags", "Status", "available",
+		"InterfaceType", "interface",
+		"PrivateIpAddress", primary, "PrivateDnsName", privateDNS(tx, primary), "SourceDestCheck",
+		cmp.Or(nic.Text("SourceDestCheck"), "true"),
 		"AvailabilityZone", tx.Get(Subnet, nic.Text("SubnetId")).Text("AvailabilityZone")).
 		With("Groups", showGroups(tx, nic)).
 		With("PrivateIpAddresses", calls.Each(privateIPs(nic), func(address string) value.Value {

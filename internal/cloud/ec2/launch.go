@@ -42,7 +42,8 @@ func applyTemplate(tx *cloud.Tx, c *cloud.Change) error {
 			"BlockDeviceMappings DisableApiTermination EbsOptimized Placement.AvailabilityZone=AvailabilityZone"
 		data := version.Get("LaunchTemplateData")
 		profile := data.Get("IamInstanceProfile")
-		c.Model = inherited.Read(data, calls.Texts("IamInstanceProfile", ProfileName(profile.Get("Name").Or(profile.Get("Arn")).Text()))).Merge(c.Model)
+		c.Model = inherited.Read(data, calls.Texts("IamInstanceProfile",
+			ProfileName(profile.Get("Name").Or(profile.Get("Arn")).Text()))).Merge(c.Model)
 		c.Model = c.Model.With("Tags", mergeTags(tagsFor(data, Instance), c.Model.Get("Tags")))
 	}
 	c.Set("InstanceType", cmp.Or(c.Text("InstanceType"), "m1.small"))
@@ -217,7 +218,8 @@ func addVolumes(tx *cloud.Tx, c *cloud.Change) error {
 		if err != nil {
 			return cloud.Blame(err, "BlockDeviceMappings")
 		}
-		link, err := tx.Create(volumeLinkType, calls.Texts("VolumeId", volume.ID, "InstanceId", c.ID, "Device", mapping.Get("DeviceName").Text()))
+		link, err := tx.Create(volumeLinkType, calls.Texts("VolumeId", volume.ID, "InstanceId", c.ID, "Device",
+			mapping.Get("DeviceName").Text()))
 		if err != nil {
 			return cloud.Blame(err, "BlockDeviceMappings")
 		}

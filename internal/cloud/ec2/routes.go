@@ -53,7 +53,8 @@ func (a api) gateways() {
 	a.natGateways()
 	// The CDK asks for these whenever it looks up a VPC.
 	a.List(calls.Listing{
-		Operation: "DescribeVpnGateways", Type: "AWS::EC2::VPNGateway", Result: "VpnGateways", Select: "VpnGatewayIds=VpnGatewayId", Unpaged: true,
+		Operation: "DescribeVpnGateways", Type: "AWS::EC2::VPNGateway", Result: "VpnGateways",
+		Select: "VpnGatewayIds=VpnGatewayId", Unpaged: true,
 		Filters: "vpn-gateway-id=VpnGatewayId state=State attachment.vpc-id=VpcAttachments.VpcId attachment.state=VpcAttachments.State" + tagFilters,
 		Show: func(tx *cloud.Tx, gateway cloud.Row) value.Value {
 			return shown(tx, gateway, "VpnGatewayId=VPNGatewayId Type AmazonSideAsn", "State", "available").With("VpcAttachments",
@@ -172,7 +173,9 @@ func (a api) routes() {
 		return calls.One("Return", value.Bool(true)), err
 	})
 	a.Serve("ReplaceRoute", destinations+" "+targets, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		_, err := calls.Edit(tx, routeType, routeID(in), func(model value.Value) value.Value { return targets.Read(in, destinations.Show(model)) })
+		_, err := calls.Edit(tx, routeType, routeID(in), func(model value.Value) value.Value {
+			return targets.Read(in, destinations.Show(model))
+		})
 		return value.Map(), err
 	})
 	a.Serve("DeleteRoute", destinations, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
@@ -184,7 +187,8 @@ func (a api) routes() {
 	})
 	a.Delete("DisassociateRouteTable", routeTableLinkType, "AssociationId")
 	a.List(calls.Listing{
-		Operation: "DescribeRouteTables", Type: routeTableType, Result: "RouteTables", Select: "RouteTableIds=RouteTableId", Show: showRouteTable,
+		Operation: "DescribeRouteTables", Type: routeTableType, Result: "RouteTables", Select: "RouteTableIds=RouteTableId",
+		Show: showRouteTable,
 		Filters: "route-table-id=RouteTableId vpc-id=VpcId association.main=Associations.Main association.subnet-id=Associations.SubnetId " +
 			"association.route-table-association-id=Associations.RouteTableAssociationId route.gateway-id=Routes.GatewayId " +
 			"route.nat-gateway-id=Routes.NatGatewayId route.destination-cidr-block=Routes.DestinationCidrBlock" + tagFilters,
@@ -221,13 +225,16 @@ func associateRouteTable(tx *cloud.Tx, c *cloud.Change) error {
 
 func showRouteTable(tx *cloud.Tx, table cloud.Row) value.Value {
 	routes := calls.Each(blocksOf(tx, tx.Get(vpcType, table.Text("VpcId"))), func(block cloud.Row) value.Value {
-		return calls.Texts("DestinationCidrBlock", block.Text("CidrBlock"), "GatewayId", "local", "Origin", "CreateRouteTable", "State", "active")
+		return calls.Texts("DestinationCidrBlock", block.Text("CidrBlock"), "GatewayId", "local", "Origin", "CreateRouteTable",
+			"State", "active")
 	})
 	for _, route := range users(tx, table.ID, routeType) {
-		routes = routes.Append((destinations + " " + targets).Show(route.Model).Merge(calls.Texts("Origin", "CreateRoute", "State", "active")))
+		routes = routes.Append((destinations + " " + targets).Show(route.Model).Merge(calls.Texts("Origin", "CreateRoute",
+			"State", "active")))
 	}
 	association := func(id, subnet string) value.Value {
-		return calls.Texts("RouteTableAssociationId", id, "RouteTableId", table.ID, "SubnetId", subnet, "Main", strconv.FormatBool(subnet == "")).
+		return calls.Texts("RouteTableAssociationId", id, "RouteTableId", table.ID, "SubnetId", subnet, "Main",
+			strconv.FormatBool(subnet == "")).
 			With("AssociationState", calls.Texts("State", "associated"))
 	}
 	links := calls.Each(users(tx, table.ID, routeTableLinkType), func(link cloud.Row) value.Value {

@@ -42,10 +42,34 @@ func tagsFor(in value.Value, typeName string) (tags value.Value) {
 	return tags
 }
 
+// checkTagged refuses tags that are meant for none of the types that a call makes.
+func checkTagged(in value.Value, typeNames ...string) error {
+	for _, name := range calls.Pluck(in, "TagSpecifications.ResourceType") {
+		if !slices.ContainsFunc(taggedTypes(), func(t tagged) bool { return t.name == name && slices.Contains(typeNames, t.typeName) }) {
+			return cloud.Refuse("InvalidParameterValue", "'%s' is not a valid taggable resource type for this operation.", name)
+		}
+	}
+	return nil
+}
+
+// tagParts gives the volumes and interfaces of a new instance the tags meant for them.
+func tagParts(tx *cloud.Tx, instance cloud.Row, in value.Value) {
+	for _, part := range [][3]string{{volumeLinkType, "VolumeId", volumeType}, {interfaceLinkType, "NetworkInterfaceId", interfaceType}} {
+		for _, link := range users(tx, instance.ID, part[0]) {
+			if row, tags := tx.Get(part[2], link.Text(part[1])), tagsFor(in, part[2]); !tags.IsAbsent() && row.Created.After(instance.Created) {
+				row.Model = row.Model.With("Tags", mergeTags(row.Model.Get("Tags"), tags))
+				tx.Put(row)
+			}
+		}
+	}
+}
+
 // mergeTags lays one list of tags over another. The result is absent if both are empty.
 func mergeTags(under, over value.Value) value.Value {
 	keys := calls.Pluck(over, "Key")
-	merged := slices.DeleteFunc(slices.Clone(under.Items()), func(tag value.Value) bool { return slices.Contains(keys, tag.Get("Key").Text()) })
+	merged := slices.DeleteFunc(slices.Clone(under.Items()), func(tag value.Value) bool {
+		return slices.Contains(keys, tag.Get("Key").Text())
+	})
 	for _, tag := range over.Items() {
 		merged = append(merged, tag.With("Value", tag.Get("Value").Or(value.String(""))))
 	}

@@ -31,11 +31,12 @@ func (a api) launchTemplates() {
 		return calls.One("LaunchTemplate", showTemplate(tx, tx.Put(row))), nil
 	})
 	a.onTemplate("CreateLaunchTemplateVersion", "LaunchTemplateData VersionDescription SourceVersion ClientToken", createVersion)
-	a.onTemplate("ModifyLaunchTemplate", "DefaultVersion ClientToken", func(tx *cloud.Tx, row cloud.Row, in value.Value) (value.Value, error) {
-		version, err := versionOf(row, in.Get("DefaultVersion").Text())
-		row.Set("DefaultVersionNumber", version.Get("VersionNumber").Text())
-		return calls.One("LaunchTemplate", showTemplate(tx, tx.Put(row))), err
-	})
+	a.onTemplate("ModifyLaunchTemplate", "DefaultVersion ClientToken",
+		func(tx *cloud.Tx, row cloud.Row, in value.Value) (value.Value, error) {
+			version, err := versionOf(row, in.Get("DefaultVersion").Text())
+			row.Set("DefaultVersionNumber", version.Get("VersionNumber").Text())
+			return calls.One("LaunchTemplate", showTemplate(tx, tx.Put(row))), err
+		})
 	a.onTemplate("DeleteLaunchTemplate", "", func(tx *cloud.Tx, row cloud.Row, _ value.Value) (value.Value, error) {
 		return calls.One("LaunchTemplate", showTemplate(tx, row)), tx.Delete(templateType, row.ID)
 	})
@@ -135,5 +136,6 @@ func TemplateVersion(tx *cloud.Tx, specification value.Value) (value.Value, erro
 }
 
 func showTemplate(tx *cloud.Tx, row cloud.Row) value.Value {
-	return shown(tx, row, "LaunchTemplateId LaunchTemplateName DefaultVersionNumber LatestVersionNumber").With("CreateTime", wire.Time(row.Created))
+	return shown(tx, row, "LaunchTemplateId LaunchTemplateName DefaultVersionNumber LatestVersionNumber").With("CreateTime",
+		wire.Time(row.Created))
 }

@@ -19,7 +19,9 @@ func (a api) volumes() {
 		"AvailabilityZone Size VolumeType Iops Throughput Encrypted KmsKeyId SnapshotId MultiAttachEnabled", "", showVolume)
 	const settings calls.Fields = "Size VolumeType Iops Throughput MultiAttachEnabled"
 	a.Serve("ModifyVolume", "VolumeId "+settings, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		volume, err := calls.Edit(tx, volumeType, in.Get("VolumeId").Text(), func(model value.Value) value.Value { return settings.Read(in, model) })
+		volume, err := calls.Edit(tx, volumeType, in.Get("VolumeId").Text(), func(model value.Value) value.Value {
+			return settings.Read(in, model)
+		})
 		return calls.One("VolumeModification",
 			shown(tx, volume, "VolumeId TargetSize=Size TargetVolumeType=VolumeType", "ModificationState", "completed")), err
 	})
@@ -161,7 +163,8 @@ func detachVolume(tx *cloud.Tx, in value.Value) (value.Value, error) {
 		}
 		return showAttachment(link).With("State", value.String("detached")), tx.Delete(volumeLinkType, link.ID)
 	}
-	return value.Value{}, cloud.Refuse("InvalidAttachment.NotFound", "The volume %s is not attached to that instance at that device.", volume.ID)
+	return value.Value{}, cloud.Refuse("InvalidAttachment.NotFound",
+		"The volume %s is not attached to that instance at that device.", volume.ID)
 }
 
 func showAttachment(link cloud.Row) value.Value {

@@ -18,7 +18,8 @@ func (a api) vpcs() {
 		Missing: calls.Missing("InvalidVpcID.NotFound", "The vpc ID '%s' does not exist"),
 	})
 	a.create("CreateVpc", vpcType, "CidrBlock InstanceTenancy", "Vpc", showVPC)
-	a.withoutDryRun().Modify("ModifyVpcAttribute", vpcType, "VpcId", "EnableDnsSupport.Value=EnableDnsSupport EnableDnsHostnames.Value=EnableDnsHostnames")
+	a.withoutDryRun().Modify("ModifyVpcAttribute", vpcType, "VpcId",
+		"EnableDnsSupport.Value=EnableDnsSupport EnableDnsHostnames.Value=EnableDnsHostnames")
 	a.Delete("DeleteVpc", vpcType, "VpcId")
 	a.List(calls.Listing{
 		Operation: "DescribeVpcs", Type: vpcType, Result: "Vpcs", Select: "VpcIds=VpcId", Show: showVPC,
@@ -29,7 +30,8 @@ func (a api) vpcs() {
 		return attribute(tx, vpcType, "VpcId", in, "EnableDnsSupport EnableDnsHostnames")
 	})
 
-	a.Cloud.Register(dhcpType, cloud.Rules{Missing: calls.Missing("InvalidDhcpOptionID.NotFound", "The dhcpOption ID '%s' does not exist")})
+	a.Cloud.Register(dhcpType, cloud.Rules{Missing: calls.Missing("InvalidDhcpOptionID.NotFound",
+		"The dhcpOption ID '%s' does not exist")})
 	a.List(calls.Listing{
 		Operation: "DescribeDhcpOptions", Type: dhcpType, Result: "DhcpOptions", Select: "DhcpOptionsIds=DhcpOptionsId", Show: showDHCP,
 		Filters: "dhcp-options-id=DhcpOptionsId key=DhcpConfigurations.Key value=DhcpConfigurations.Values.Value" + tagFilters,
@@ -176,7 +178,8 @@ func showSubnet(tx *cloud.Tx, subnet cloud.Row) value.Value {
 	}
 	return shown(tx, subnet, "SubnetId VpcId CidrBlock AvailabilityZone AvailabilityZoneId", "State", "available",
 		"SubnetArn", tx.ARN(subnet), "DefaultForAz", strconv.FormatBool(isDefault(subnet)), "AvailableIpAddressCount", strconv.Itoa(free),
-		"MapPublicIpOnLaunch", flag(subnet, "MapPublicIpOnLaunch"), "AssignIpv6AddressOnCreation", flag(subnet, "AssignIpv6AddressOnCreation"))
+		"MapPublicIpOnLaunch", flag(subnet, "MapPublicIpOnLaunch"), "AssignIpv6AddressOnCreation",
+		flag(subnet, "AssignIpv6AddressOnCreation"))
 }
 
 // flag returns a boolean property's text, false if it is not set.

@@ -29,7 +29,9 @@ func registerClassic(a calls.API) {
 		return deleteIfThere(tx, classicType, in.Get("LoadBalancerName").Text())
 	})
 	a.Serve("ConfigureHealthCheck", "LoadBalancerName HealthCheck", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		_, err := calls.Edit(tx, classicType, in.Get("LoadBalancerName").Text(), func(model value.Value) value.Value { return model.Merge(in) })
+		_, err := calls.Edit(tx, classicType, in.Get("LoadBalancerName").Text(), func(model value.Value) value.Value {
+			return model.Merge(in)
+		})
 		return in, err
 	})
 	a.Serve("RegisterInstancesWithLoadBalancer", "LoadBalancerName Instances", registerInstances(true))
@@ -94,9 +96,12 @@ func showClassic(tx *cloud.Tx, balancer cloud.Row) value.Value {
 	out := fields.Show(balancer.Model)
 	subnets := subnetsOf(tx, balancer)
 	if subnets != nil {
-		out = out.With("AvailabilityZones", calls.Each(subnets, func(subnet cloud.Row) value.Value { return subnet.Model.Get("AvailabilityZone") }))
+		out = out.With("AvailabilityZones", calls.Each(subnets, func(subnet cloud.Row) value.Value {
+			return subnet.Model.Get("AvailabilityZone")
+		}))
 	}
-	return out.Merge(calls.Texts("Scheme", cmp.Or(balancer.Text("Scheme"), "internet-facing"), "VPCId", cloud.First(subnets).Text("VpcId"))).
+	return out.Merge(calls.Texts("Scheme", cmp.Or(balancer.Text("Scheme"), "internet-facing"), "VPCId",
+		cloud.First(subnets).Text("VpcId"))).
 		With("CreatedTime", wire.Time(balancer.Created)).With("Instances", instancesOf(tx, balancer)).
 		With("ListenerDescriptions", balancer.Model.Get("Listeners").MapChildren(func(listener value.Value) value.Value {
 			return calls.One("Listener", listener).With("PolicyNames", listener.Get("PolicyNames"))

@@ -35,7 +35,8 @@ func serve(a calls.API, noun string, fields calls.Fields, listing calls.Listing)
 
 func duplicate(code, noun string) func(cloud.Row) error {
 	return func(other cloud.Row) error {
-		return cloud.Refuse(code, "A %s with the same name '%s' exists, but with different settings", noun, other.Text("Name")).Because(other.Ref)
+		return cloud.Refuse(code, "A %s with the same name '%s' exists, but with different settings", noun,
+			other.Text("Name")).Because(other.Ref)
 	}
 }
 
@@ -106,7 +107,8 @@ func registerTargetGroups(a calls.API) {
 	a.Cloud.Register(targetGroupType, cloud.Rules{
 		Delete: func(tx *cloud.Tx, c *cloud.Change) error {
 			if holders := forwarders(tx, c.ID); holders != nil {
-				return cloud.Refuse("ResourceInUse", "Target group '%s' is currently in use by a listener or a rule", c.ID).Because(calls.Refs(holders)...)
+				return cloud.Refuse("ResourceInUse", "Target group '%s' is currently in use by a listener or a rule",
+					c.ID).Because(calls.Refs(holders)...)
 			}
 			return nil
 		},
@@ -121,7 +123,9 @@ func registerTargetGroups(a calls.API) {
 		Show: viewTargetGroup,
 	})
 	a.Serve("ModifyTargetGroup", health+" TargetGroupArn", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		group, err := calls.Edit(tx, targetGroupType, in.Get("TargetGroupArn").Text(), func(model value.Value) value.Value { return health.Read(in, model) })
+		group, err := calls.Edit(tx, targetGroupType, in.Get("TargetGroupArn").Text(), func(model value.Value) value.Value {
+			return health.Read(in, model)
+		})
 		return calls.One("TargetGroups", value.List(viewTargetGroup(tx, group))), err
 	})
 	a.Serve("RegisterTargets", "TargetGroupArn Targets", registerTargets(true))
@@ -163,12 +167,13 @@ func registerTargets(add bool) calls.Handler {
 		_, err := calls.Edit(tx, targetGroupType, in.Get("TargetGroupArn").Text(), func(model value.Value) value.Value {
 			// A target is the same with the group's own port as without one.
 			named := in.Get("Targets")
-			held := registering(registering(model.Get("Targets"), withPorts(named, model), false), named.MapChildren(func(target value.Value) value.Value {
-				if value.Equal(target.Get("Port"), model.Get("Port")) {
-					return target.Without("Port")
-				}
-				return target
-			}), false)
+			held := registering(registering(model.Get("Targets"), withPorts(named, model), false),
+				named.MapChildren(func(target value.Value) value.Value {
+					if value.Equal(target.Get("Port"), model.Get("Port")) {
+						return target.Without("Port")
+					}
+					return target
+				}), false)
 			return model.With("Targets", registering(held, named, add))
 		})
 		return value.Map(), err
@@ -190,7 +195,8 @@ func targetHealth(tx *cloud.Tx, in value.Value) (value.Value, error) {
 		}
 		return target
 	})
-	return calls.One("TargetHealthDescriptions", withPorts(in.Get("Targets"), group.Model).Or(registered).MapChildren(func(target value.Value) value.Value {
+	return calls.One("TargetHealthDescriptions", withPorts(in.Get("Targets"),
+		group.Model).Or(registered).MapChildren(func(target value.Value) value.Value {
 		health := calls.Texts("State", "unused")
 		switch {
 		case !isAmong(target, registered):
@@ -207,7 +213,8 @@ func targetHealth(tx *cloud.Tx, in value.Value) (value.Value, error) {
 }
 
 func registerListeners(a calls.API) {
-	listener := checkChild(balancerType, "LoadBalancerArn", "Port", "DuplicateListener", "A listener already exists on port %s for this load balancer")
+	listener := checkChild(balancerType, "LoadBalancerArn", "Port", "DuplicateListener",
+		"A listener already exists on port %s for this load balancer")
 	a.Cloud.Register(listenerType, cloud.Rules{
 		Create: listener, Update: listener,
 		Delete: func(tx *cloud.Tx, c *cloud.Change) error {

@@ -74,7 +74,9 @@ func (k kind) register(a calls.API) {
 		return answer(tx, row, err)
 	})
 	a.Serve("Modify"+k.noun, id+" ApplyImmediately "+k.settings, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		row, err := calls.Edit(tx, k.typeName, named(in, k.identifier()), func(model value.Value) value.Value { return k.settings.Read(in, model) })
+		row, err := calls.Edit(tx, k.typeName, named(in, k.identifier()), func(model value.Value) value.Value {
+			return k.settings.Read(in, model)
+		})
 		return answer(tx, row, err)
 	})
 	a.Serve("Delete"+k.noun, id+" SkipFinalSnapshot FinalDBSnapshotIdentifier DeleteAutomatedBackups",
@@ -83,7 +85,8 @@ func (k kind) register(a calls.API) {
 			return answer(tx, row, err)
 		})
 	a.List(calls.Listing{
-		Operation: "Describe" + k.noun + "s", Type: k.typeName, Result: k.noun + "s", Select: id + "=Ids", Filters: k.filters, Show: k.show,
+		Operation: "Describe" + k.noun + "s", Type: k.typeName, Result: k.noun + "s", Select: id + "=Ids", AnyCase: true,
+		Filters: k.filters, Show: k.show,
 	})
 	k.registerSnapshots(a)
 }
@@ -112,7 +115,8 @@ func (k kind) deleteByHand(tx *cloud.Tx, in value.Value) (cloud.Row, error) {
 
 func (k kind) registerSnapshots(a calls.API) {
 	name := k.snapshotNoun + "Identifier"
-	a.Cloud.Register(k.snapshotKind, cloud.Rules{Missing: calls.Missing(k.snapshotNoun+"NotFound"+k.fault, k.snapshotNoun+" not found: %s")})
+	a.Cloud.Register(k.snapshotKind, cloud.Rules{Missing: calls.Missing(k.snapshotNoun+"NotFound"+k.fault,
+		k.snapshotNoun+" not found: %s")})
 	show := func(tx *cloud.Tx, row cloud.Row) value.Value {
 		arn := tx.Scope.ARN("rds", strings.TrimPrefix(k.short+"-snapshot:", "db-")+row.ID)
 		return row.Model.With("SnapshotCreateTime", wire.Time(row.Created)).Merge(calls.Texts(name, row.ID, k.snapshotNoun+"Arn", arn,
@@ -133,8 +137,9 @@ func (k kind) registerSnapshots(a calls.API) {
 		return calls.One(k.snapshotNoun, show(tx, row).With("Status", value.String("deleted"))), err
 	})
 	a.List(calls.Listing{
-		Operation: "Describe" + k.snapshotNoun + "s", Type: k.snapshotKind, Result: k.snapshotNoun + "s", Show: show,
-		Select: calls.Fields(name), Narrow: calls.Fields("SnapshotType " + k.identifier()), Filters: "engine=Engine snapshot-type=SnapshotType",
+		Operation: "Describe" + k.snapshotNoun + "s", Type: k.snapshotKind, Result: k.snapshotNoun + "s", Show: show, AnyCase: true,
+		Select: calls.Fields(name), Narrow: calls.Fields("SnapshotType " + k.identifier()),
+		Filters: "engine=Engine snapshot-type=SnapshotType",
 	})
 }
 
@@ -153,7 +158,8 @@ func registerSubnetGroups(a calls.API) {
 	})
 	a.Delete("DeleteDBSubnetGroup", subnetGroupType, "DBSubnetGroupName")
 	a.List(calls.Listing{
-		Operation: "DescribeDBSubnetGroups", Type: subnetGroupType, Result: "DBSubnetGroups", Select: "DBSubnetGroupName", Show: showSubnetGroup,
+		Operation: "DescribeDBSubnetGroups", Type: subnetGroupType, Result: "DBSubnetGroups", AnyCase: true,
+		Select: "DBSubnetGroupName", Show: showSubnetGroup,
 	})
 }
 
@@ -174,7 +180,8 @@ func showDatabase(row cloud.Row, fields calls.Fields, arn, groups, status string
 	const shared calls.Fields = " Engine EngineVersion AllocatedStorage MasterUsername MasterUserSecret StorageType StorageEncrypted " +
 		"BackupRetentionPeriod PreferredBackupWindow PreferredMaintenanceWindow CopyTagsToSnapshot Iops TagList=Tags"
 	return (fields+shared).Show(row.Model).With(status, value.String(state)).With(arn, row.Model.Get(arn)).
-		With("Ids", value.Strings(row.ID, row.Text(arn))).With("DeletionProtection", value.Bool(row.Model.Get("DeletionProtection").IsTrue())).
+		With("Ids", value.Strings(row.ID, row.Text(arn))).With("DeletionProtection",
+		value.Bool(row.Model.Get("DeletionProtection").IsTrue())).
 		With("VpcSecurityGroups", calls.Wrap("VpcSecurityGroupId", row.Model.Get(groups).Texts()))
 }
 

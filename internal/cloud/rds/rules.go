@@ -132,8 +132,9 @@ func checkCoverage(tx *cloud.Tx, c *cloud.Change) error {
 	if len(zones) > 1 {
 		return nil
 	}
-	return cloud.Refuse("DBSubnetGroupDoesNotCoverEnoughAZs", "The DB subnet group doesn't meet Availability Zone (AZ) coverage requirement. "+
-		"Current AZ coverage: %s. Add subnets to cover at least 2 AZs.", strings.Join(zones, ", ")).At("SubnetIds").Because(ids...)
+	return cloud.Refuse("DBSubnetGroupDoesNotCoverEnoughAZs",
+		"The DB subnet group doesn't meet Availability Zone (AZ) coverage requirement. "+
+			"Current AZ coverage: %s. Add subnets to cover at least 2 AZs.", strings.Join(zones, ", ")).At("SubnetIds").Because(ids...)
 }
 
 func subnetGroupInUse(tx *cloud.Tx, c *cloud.Change) error {

@@ -111,8 +111,8 @@ func group(called, days string) value.Value {
 	return value.Map(value.Pair(name, value.String(called)), value.Pair(setting, value.String(days)))
 }
 
-func (d Driver) create(called string) (provider.Request, provider.Resource) {
-	request := d.Request(provider.Create, typeName, group(called, "7"))
+func (d Driver) create() (provider.Request, provider.Resource) {
+	request := d.Request(provider.Create, typeName, group("logs", "7"))
 	return request, d.Must(request)
 }
 
@@ -126,7 +126,7 @@ func (d Driver) expectFailure(request provider.Request, code string) provider.Pr
 }
 
 func life(d Driver) {
-	create, made := d.create("logs")
+	create, made := d.create()
 	if made.PhysicalID != "logs" || made.Attributes.Get("Arn").Text() == "" {
 		d.T.Errorf("made %+v", made)
 	}
@@ -182,7 +182,7 @@ func repeats(d Driver) {
 }
 
 func conflict(d Driver) {
-	d.create("logs")
+	d.create()
 	failed := d.expectFailure(d.Request(provider.Create, typeName, group("logs", "14")), provider.AlreadyExists)
 	if failed.Resource.PhysicalID != "" {
 		d.T.Error("the rollback would delete a resource that this request did not make")
@@ -190,14 +190,14 @@ func conflict(d Driver) {
 }
 
 func missing(d Driver) {
-	create, made := d.create("logs")
+	create, made := d.create()
 	d.Must(d.Next(provider.Delete, create, made, create.Properties))
 	d.Must(d.Next(provider.Delete, create, made, create.Properties))
 	d.expectFailure(d.Next(provider.Update, create, made, group("logs", "14")), provider.NotFound)
 }
 
 func neverReplaces(d Driver) {
-	create, made := d.create("logs")
+	create, made := d.create()
 	d.expectFailure(d.Next(provider.Update, create, made, group("renamed", "14")), provider.NotUpdatable)
 	if d.Read(typeName, made).Get(setting).Text() != "7" {
 		d.T.Error("a refused update changed the resource")
@@ -224,12 +224,13 @@ func tags(d Driver) {
 }
 
 func scopes(d Driver) {
-	_, made := d.create("logs")
-	for _, scope := range []provider.Scope{{Account: "210987654321", Region: d.Scope.Region}, {Account: d.Scope.Account, Region: "eu-west-1"}} {
+	_, made := d.create()
+	for _, scope := range []provider.Scope{{Account: "210987654321", Region: d.Scope.Region},
+		{Account: d.Scope.Account, Region: "eu-west-1"}} {
 		elsewhere := Driver{d.T, d.Provider, scope}
 		if !elsewhere.Read(typeName, made).IsAbsent() {
 			d.T.Errorf("%v sees the resource", scope)
 		}
-		elsewhere.create("logs")
+		elsewhere.create()
 	}
 }
