@@ -80,7 +80,8 @@ func (c *Cloud) Identify(_ context.Context, scope provider.Scope, typeName strin
 
 var errRehearsal = errors.New("only a rehearsal")
 
-// Obstacle says why deleting a resource now would fail, or returns "".
+// Obstacle says why deleting a resource now would fail, or returns "". Other
+// resources that hold it do not count, since the same operation may move them first.
 func (c *Cloud) Obstacle(_ context.Context, scope provider.Scope, typeName, identifier string) (string, error) {
 	err := c.Do(scope, func(tx *Tx) error {
 		row := tx.Get(typeName, identifier)
@@ -92,10 +93,9 @@ func (c *Cloud) Obstacle(_ context.Context, scope provider.Scope, typeName, iden
 		}
 		return errRehearsal
 	})
-	if refusal := AsRefusal(err); refusal != nil {
+	if refusal := AsRefusal(err); refusal != nil && refusal.Related == nil {
 		return refusal.Message, nil
-	}
-	if errors.Is(err, errRehearsal) {
+	} else if refusal != nil || errors.Is(err, errRehearsal) {
 		err = nil
 	}
 	return "", err

@@ -134,6 +134,19 @@ func TestNamesConflictApartFromIdentifiers(t *testing.T) {
 	}
 }
 
+func TestOnlyAResourceItselfIsAnObstacle(t *testing.T) {
+	c, d := open(t)
+	c.Register(queue, cloud.Rules{Delete: func(_ *cloud.Tx, change *cloud.Change) error {
+		return cloud.Refuse("No", "refused").Because(map[string][]string{"held": {"holder"}}[change.Text("QueueName")]...)
+	}})
+	for name, want := range map[string]string{"protected": "refused", "held": ""} {
+		made := d.Must(d.Request(provider.Create, queue, props("QueueName", name)))
+		if got, err := c.Obstacle(t.Context(), d.Scope, queue, made.Identifier); got != want || err != nil {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
 func TestRevisionsAreNumbered(t *testing.T) {
 	_, d := open(t)
 	for _, want := range []string{"/web:1", "/web:2"} {
