@@ -133,6 +133,14 @@ func TestNoEcho(t *testing.T) {
 	}
 }
 
+func TestANameConflictDoesNotShowASecretName(t *testing.T) {
+	c := plain(t)
+	text := body("Parameters: {Key: {Type: String, NoEcho: true}}", " Q: {Type: AWS::SQS::Queue, Properties: {QueueName: !Ref Key}}")
+	c.create(stack.CreateComplete, text, append(given("Key", "hunter"), "StackName=first")...)
+	c.changeSet("c", text, append(given("Key", "hunter"), "ChangeSetType=CREATE")...)
+	contains(c, c.call("DescribeEvents", "StackName=s", "ChangeSetName=c"), "with identifier '****' already exists")
+}
+
 func TestAccountsAndRegionsAreIsolated(t *testing.T) {
 	c := plain(t)
 	text := body("Outputs: {O: {Value: x, Export: {Name: e}}}", stored("A", "!Ref AWS::StackId"))

@@ -227,7 +227,7 @@ func (e *Engine) draftChild(parent stack.Stack, child *liveStack, logicalID, tok
 // nestedRequest returns what an AWS::CloudFormation::Stack resource asks of its stack.
 func nestedRequest(parent stack.Settings, properties value.Value) Request {
 	request := Request{
-		Template:         Source{URL: properties.Get("TemplateURL").Text(), Body: templateBody(properties.Get("TemplateBody"))},
+		Template:         Source{URL: properties.Get("TemplateURL").Text()},
 		Parameters:       map[string]value.Value{},
 		Capabilities:     parent.Capabilities,
 		NotificationARNs: append([]string{}, properties.Get("NotificationARNs").Texts()...),
@@ -245,11 +245,4 @@ func nestedRequest(parent stack.Settings, properties value.Value) Request {
 		}
 	}
 	return request
-}
-
-func templateBody(body value.Value) string {
-	if body.IsMap() {
-		return body.JSON()
-	}
-	return body.Text()
 }

@@ -11,6 +11,7 @@ import (
 	"formwork/internal/provider"
 	"formwork/internal/stack"
 	"formwork/internal/template"
+	"formwork/internal/value"
 )
 
 // validateProperties is early validation's check of names, presence and types.
@@ -77,6 +78,9 @@ func (e *Engine) validateNames(ctx context.Context, target *plan.Target, isNew f
 		}
 		if identifier == "" {
 			continue
+		}
+		if facts, properties := resource.Facts, resource.Definition.Properties; facts.CustomName(properties.Redacted()) != facts.CustomName(properties) {
+			identifier = value.Mask
 		}
 		finding := diag.Errorf(CodeNameConflict, resource.At, "%s would be created as %s, which already exists", resource.LogicalID, identifier).
 			WithAWS("Resource of type '%s' with identifier '%s' already exists.", resource.Type, identifier).

@@ -43,6 +43,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestSyntaxErrorsNameTheirCause(t *testing.T) {
+	for source, want := range map[string]string{
+		"a:\n\tb: 1":               "indented with a tab",
+		"a:\n  b:\u00a01\n  c: 2":  "no-break space",
+		"// note\n{\n\"a\": 1\n}":  "JSON has no comments",
+		"a: !Base64 !Sub x":        "write Fn::Base64:",
+		"a: !GetAttr B.C":          "did you mean !GetAtt?",
+		"a: {{resolve:ssm:/name}}": "quote a value that starts with {{",
+		`{"a": [1, 2,]}`:           "no comma before ]",
+		"{\"a\": \"one\n  two\"}":  "not closed on its line",
+	} {
+		_, findings := template.Decode(&diag.File{Name: "t", Text: source}, template.Dialect{})
+		if len(findings) == 0 || !strings.Contains(diag.Palette{}.Render(findings[0]), want) {
+			t.Errorf("%q gives %+v, want %q", source, findings, want)
+		}
+	}
+}
+
 func TestAliasBombIsRefused(t *testing.T) {
 	source := "a: &a [x, x, x, x, x, x, x, x, x]\n"
 	for name := 'b'; name <= 'z'; name++ {

@@ -57,6 +57,10 @@ func (d *yamlDecoder) syntaxError(err error) diag.Finding {
 	switch indentation := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; {
 	case strings.Contains(indentation, "\t"):
 		return finding.WithFix("this line is indented with a tab; YAML allows only spaces")
+	case strings.Contains(d.file.Line(at.Line-1)+line, "\u00a0"):
+		return finding.WithFix("this line or the one before has a no-break space (U+00A0), as pasted text often does; type a plain space")
+	case strings.HasPrefix(strings.TrimSpace(d.file.Text), "//"):
+		return finding.WithFix("JSON has no comments, and the // at the top makes the file be read as YAML; remove it")
 	case strings.Contains(line, " !Base64 !"):
 		return finding.WithFix("YAML allows one short form on a value; write Fn::Base64: for the outer one")
 	case located && failure.ContextMsg != "" && failure.ContextMark.Line > 0 && failure.ContextMark.Line != failure.Mark.Line:
