@@ -36,14 +36,20 @@ func (d Diagram) SVG() (string, error) {
 			`<path d="M0 0L8 4L0 8z" fill="%s"/></marker>`+"\n", kind, colour)
 	}
 	out.WriteString(`<rect class="background" width="100%" height="100%" fill="#fff"/>` + "\n")
+	indexes := d.indexes()
 	for i, edge := range d.Edges {
+		route := layout.Edges[i].Points
+		if from, to := layout.Nodes[indexes[edge.From]], layout.Nodes[indexes[edge.To]]; from.X > to.X {
+			// The layout aims at a box's centre, which for wide boxes leads behind their neighbours.
+			route[0], route[len(route)-1] = dagro.Point{X: from.X - from.Width/2, Y: from.Y}, dagro.Point{X: to.X + to.Width/2, Y: to.Y}
+		}
 		kind, colour := look(edge.InCycle)
 		dashes := "none"
 		if edge.Explicit {
 			dashes = "5 4"
 		}
 		fmt.Fprintf(&out, `<path class="edge %s" d="%s" fill="none" stroke="%s" stroke-dasharray="%s" marker-end="url(#arrow-%[1]s)">`+
-			"<title>%[5]s waits for %[6]s</title></path>\n", kind, curve(layout.Edges[i].Points), colour, dashes, escaped(edge.From), escaped(edge.To))
+			"<title>%[5]s waits for %[6]s</title></path>\n", kind, curve(route), colour, dashes, escaped(edge.From), escaped(edge.To))
 	}
 	for i, node := range d.Nodes {
 		kind, colour := look(node.InCycle)
