@@ -100,8 +100,7 @@ func Run(ctx context.Context, stacks []Stack, options Options) ([]Report, error)
 type checker struct {
 	Options
 	Report
-	ctx   context.Context
-	scope provider.Scope
+	ctx context.Context
 	// earlier are deployed before subject. The last of them may be its earlier version.
 	earlier []*deployment
 	subject *deployment

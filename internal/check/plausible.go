@@ -40,7 +40,8 @@ func plausible(types *catalog.Catalog, d *deployment, parameter *template.Parame
 			candidates = slices.Insert(candidates, 0, use.facts.Example(use.path, seed, candidates...))
 		}
 		candidates = slices.Concat(use.keys, candidates)
-		items[i] = catalog.Matching(body.Get("AllowedPattern").Text(), body.Get("MinLength").IntOr(1), body.Get("MaxLength").IntOr(eval.MaxParameterBytes), seed, candidates...)
+		shortest, longest := body.Get("MinLength").IntOr(1), body.Get("MaxLength").IntOr(eval.MaxParameterBytes)
+		items[i] = catalog.Matching(body.Get("AllowedPattern").Text(), shortest, longest, seed, candidates...)
 		if parameter.ItemType() == "Number" {
 			number, _ := strconv.Atoi(items[i])
 			items[i] = strconv.Itoa(min(max(number, body.Get("MinValue").IntOr(1)), body.Get("MaxValue").IntOr(max(number, body.Get("MinValue").IntOr(1)))))

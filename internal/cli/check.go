@@ -184,8 +184,10 @@ func (a *app) printReport(report check.Report) {
 	switch {
 	case report.Findings.HasErrors():
 		verdict = red.of("fails")
-	case !slices.Contains(report.Passed, "delete"):
+	case len(report.Passed) == 0:
 		verdict = yellow.of("not rehearsed to the end")
+	case !slices.Contains(report.Passed, "delete"):
+		verdict = yellow.of(verdict.text + "; delete may fail")
 	case report.Faults > 0:
 		verdict.text += "; " + counted(report.Faults, "rollback") + " tried"
 	}

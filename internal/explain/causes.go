@@ -147,7 +147,7 @@ func (u *update) followResource(origin value.Origin) Chain {
 	}
 	if key, isOutput := strings.CutPrefix(origin.Detail, "Outputs."); isOutput && change.Action == plan.Modify && u.nested[origin.Name] != nil {
 		child := u.nested[origin.Name]
-		output := outputsOf(child.Proposal.Plan.Outputs).Get(key)
+		output := outputsOf(child.Plan.Outputs).Get(key)
 		if value.Equal(output, outputsOf(child.Baseline.Outputs).Get(key)) {
 			return nil
 		}

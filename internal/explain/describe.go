@@ -35,7 +35,8 @@ func (u *update) describe(change *plan.Change) Change {
 			described.Causes = u.causesOf(change, detail)
 		}
 		// Packaging gives an edited template a new address; the changes inside say more.
-		if detail.Automatic || detail.Attribute == plan.Tags || detail.Before.IsAbsent() && detail.After.IsAbsent() || child != nil && slices.Equal(detail.Path, value.Path{"TemplateURL"}) {
+		isAddress := child != nil && slices.Equal(detail.Path, value.Path{"TemplateURL"})
+		if isAddress || detail.Attribute == plan.Tags || detail.Before.IsAbsent() && detail.After.IsAbsent() {
 			continue
 		}
 		difference := u.describeDetail(change, detail)
@@ -206,7 +207,7 @@ func (u *update) describeInputs() (differences []Difference) {
 }
 
 func (u *update) describeOutputs() (differences []Difference) {
-	for _, output := range value.Diff(outputsOf(u.Baseline.Outputs), outputsOf(u.Proposal.Plan.Outputs)) {
+	for _, output := range value.Diff(outputsOf(u.Baseline.Outputs), outputsOf(u.Plan.Outputs)) {
 		key, _, _ := strings.Cut(output.Path[0], " ")
 		before, after := u.before.conceal(output.Before, outputsOf(u.before.Outputs).Get(key)), u.after.conceal(output.After, output.After)
 		differences = append(differences, differenceOf("output "+output.Path[0], before, after))

@@ -38,7 +38,7 @@ type inquiry struct {
 	trail     *trail.Trail
 	functions *invoke.Service
 	history   map[provider.Scope][]trail.Event
-	// secrets are the texts of the secret parameters of every revision that was read.
+	// secrets are the texts of the secret parameters and attributes that were read.
 	secrets []string
 	err     error
 }
@@ -71,6 +71,13 @@ func (q *inquiry) resources(stackID string) (stack.Stack, []stack.Resource) {
 	s, resources, err := q.engine.Resources(engine.ByID(stackID))
 	if !errors.Is(err, engine.ErrNoStack) { // a deleted nested stack expires
 		q.note(err)
+	}
+	for _, resource := range resources {
+		for _, instance := range resource.Instances {
+			for _, attribute := range instance.Resource.Attributes.Entries() {
+				q.keepSecret(attribute.Value)
+			}
+		}
 	}
 	return s, resources
 }

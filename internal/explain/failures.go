@@ -197,5 +197,12 @@ func serviceText(reason string) string { return wrapping().ReplaceAllString(reas
 func lastLines(log string) string {
 	const most = 15
 	lines := strings.Split(strings.TrimSpace(log), "\n")
-	return strings.Join(lines[max(len(lines)-most, 0):], "\n")
+	lines = lines[max(len(lines)-most, 0):]
+	for i, line := range lines {
+		// cfn-response logs its whole answer, even one that it asks CloudFormation to mask.
+		if strings.Contains(strings.ReplaceAll(line, " ", ""), `"NoEcho":true`) {
+			lines[i] = "(a response with NoEcho)"
+		}
+	}
+	return strings.Join(lines, "\n")
 }

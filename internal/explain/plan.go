@@ -161,7 +161,7 @@ func (u *update) mayDiffer(cause plan.Cause) bool {
 
 // ordered returns the changes in the plan's order.
 func (u *update) ordered() (changes []*plan.Change) {
-	for _, planned := range u.Proposal.Plan.Changes {
+	for _, planned := range u.Plan.Changes {
 		if change := u.changes[planned.LogicalID]; change != nil {
 			changes = append(changes, change)
 		}

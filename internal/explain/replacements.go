@@ -158,7 +158,7 @@ func (u *update) checkPresence(change *plan.Change) diag.Findings {
 
 // exportsInUse finds the exports that an update changes or drops while other stacks import them.
 func (u *update) exportsInUse() (findings diag.Findings) {
-	planned := u.Proposal.Plan.Outputs
+	planned := u.Plan.Outputs
 	for _, old := range u.Baseline.Outputs {
 		i := slices.IndexFunc(planned, func(output eval.Output) bool { return output.ExportName == old.ExportName })
 		if old.ExportName == "" || i >= 0 && value.Equal(planned[i].Value, old.Value) {

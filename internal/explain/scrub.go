@@ -14,11 +14,11 @@ import (
 func (q *inquiry) keepSecret(values ...value.Value) {
 	const shortest = 4 // masking every "1" would hide nothing and garble everything
 	for _, v := range values {
-		if v.IsSecret() && len(v.Text()) >= shortest {
+		if v.IsSecret() && len(v.Text()) >= shortest && !slices.Contains(q.secrets, v.Text()) {
 			q.secrets = append(q.secrets, v.Text())
+			slices.SortFunc(q.secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
 		}
 	}
-	slices.SortFunc(q.secrets, func(a, b string) int { return len(b) - len(a) })
 }
 
 func (q *inquiry) scrub(text string) string {

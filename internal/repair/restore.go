@@ -202,7 +202,9 @@ func (r restoration) adopt(document value.Value, twins map[string]provider.Resou
 		command(r.stack, "execute-change-set", name...),
 	}
 	step.start = func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
-		changeSet, _, err := e.CreateChangeSet(ctx, engine.ChangeSetRequest{Request: request, Name: "repair-" + uuid.NewString(), Type: stack.ImportType, Imports: imports})
+		changeSet, _, err := e.CreateChangeSet(ctx, engine.ChangeSetRequest{
+			Request: request, Name: "repair-" + uuid.NewString(), Type: stack.ImportType, Imports: imports,
+		})
 		if err == nil && changeSet.Failure != "" {
 			err = diag.Invalid("%s", changeSet.Failure)
 		}

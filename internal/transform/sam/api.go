@@ -102,7 +102,7 @@ func (t *transformer) addImplicitAPI(flavor apiFlavor, events []*source) *api {
 		e.properties = e.properties.With(flavor.idProperty, e.get(flavor.idProperty).Or(ref(id)))
 	}
 	if taken {
-		t.warnings.Add(diag.Warningf("sam", t.document.Get("Resources").Entry(id).KeyAt,
+		t.warnings.Add(diag.Warningf(Code, t.document.Get("Resources").Entry(id).KeyAt,
 			"%s is never deployed: SAM replaces it with the API of events that have no %s", id, flavor.idProperty).
 			WithNote(events[first].at, "this event has no %s", flavor.idProperty).WithFix("give the resource another name"))
 		t.sources = slices.DeleteFunc(t.sources, func(s *source) bool { return s.id == id })

@@ -10,6 +10,9 @@ import (
 	"formwork/internal/value"
 )
 
+// Code is the code of this package's findings.
+const Code diag.Code = "sam"
+
 // How SAM introduces a problem that it blames on no resource.
 const (
 	structureInvalid = "Structure of the SAM template is invalid. "
@@ -27,7 +30,7 @@ type problem struct {
 
 // report records a problem of the template as a whole.
 func (t *transformer) report(at diag.Range, preface, format string, args ...any) *problem {
-	p := &problem{finding: diag.Errorf("sam", at, format, args...), preface: preface}
+	p := &problem{finding: diag.Errorf(Code, at, format, args...), preface: preface}
 	p.cause = p.finding.Message
 	t.problems = append(t.problems, p)
 	return p
