@@ -25,7 +25,7 @@ type stackEvent struct {
 func eventOf(s stack.Stack, event stack.Event) stackEvent {
 	shown := stackEvent{
 		StackID: s.ID, StackName: s.Name, EventID: event.ID(s), OperationID: event.Operation.ID,
-		LogicalResourceID: event.Subject(s), ResourceType: event.Type, PhysicalResourceID: &event.PhysicalID, Timestamp: event.Time,
+		LogicalResourceID: event.Subject(s), ResourceType: event.Type, PhysicalResourceID: &event.PhysicalID, Timestamp: event.Timestamp(),
 		ResourceStatus: event.Status, ResourceStatusReason: event.Reason, ResourceProperties: text(event.Properties),
 		ClientRequestToken: event.Operation.Token,
 	}
@@ -153,14 +153,14 @@ func (a api) stackOperationEvents(ref engine.Ref) ([]operationEvent, error) {
 			if event.Operation.Automatic {
 				failed := opening
 				failed.EventID, failed.OperationStatus, failed.ResourceStatus = opening.OperationID, "FAILED", ""
-				failed.ResourceStatusReason, failed.Timestamp, failed.EndTime = event.Reason, event.Time, event.Time
+				failed.ResourceStatusReason, failed.Timestamp, failed.EndTime = event.Reason, event.Timestamp(), event.Timestamp()
 				events = append(events, failed)
 			}
 			opening = shown
-			opening.StartTime = event.Time
+			opening.StartTime = event.Timestamp()
 		}
 		if shown.StartTime = opening.StartTime; !event.Status.IsBusy() {
-			shown.EndTime = event.Time
+			shown.EndTime = event.Timestamp()
 		}
 		events = append(events, shown)
 	}

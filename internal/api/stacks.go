@@ -14,11 +14,6 @@ import (
 	"formwork/internal/wire"
 )
 
-// patience is how long after an operation's start DescribeStacks waits for its end.
-// The AWS CLI polls at once and then sleeps 30 seconds, so an answer that comes a
-// moment later saves its user half a minute.
-const patience = 4 * time.Second
-
 type parameter struct {
 	ParameterKey   string
 	ParameterValue *string
@@ -169,7 +164,7 @@ func (a api) describeStacks(ctx context.Context, call *wire.Call, in listInput) 
 	}
 	s, err := a.engine.Stack(in.ref(call))
 	if s.Status.IsBusy() {
-		a.engine.Linger(ctx, s.ID, patience)
+		a.hold(ctx, call, s.ID)
 		s, err = a.engine.Stack(in.ref(call))
 	}
 	return describeStacksOutput{Stacks: []stackDescription{descriptionOf(s)}}, in.worded(err, noStackWithID)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"formwork/internal/plan"
 	"formwork/internal/stack"
@@ -81,9 +82,14 @@ func (e *Engine) flush() {
 // record completes an event and adds it to a stack's history.
 func (e *Engine) record(s *liveStack, event stack.Event) stack.Event {
 	event.Time, event.Operation = e.now(), s.Operation.OperationEntry
+	root := s
 	if r := e.runs[s.TreeID()]; r != nil {
-		event.Clock = r.clock
+		event.Clock, root = r.clock, r.root
 	}
+	for _, last := range []time.Time{s.LastTimestamp, root.LastTimestamp} {
+		event.Lead = max(event.Lead, last.Add(time.Millisecond).Sub(event.Time))
+	}
+	s.LastTimestamp, root.LastTimestamp = event.Timestamp(), event.Timestamp()
 	if event = e.appendEvent(s, event); e.config.Observe != nil || len(s.Settings.NotificationARNs) > 0 {
 		e.journal.notices = append(e.journal.notices, notice{s, event})
 	}
@@ -123,7 +129,7 @@ func notification(s stack.Stack, event stack.Event) string {
 	var text strings.Builder
 	for _, field := range [][2]string{
 		{"StackId", s.ID},
-		{"Timestamp", event.Time.Format(stack.TimeFormat)},
+		{"Timestamp", event.Timestamp().Format(stack.TimeFormat)},
 		{"EventId", event.ID(s)},
 		{"LogicalResourceId", event.Subject(s)},
 		{"Namespace", s.Scope.Account},

@@ -17,6 +17,8 @@ type Event struct {
 	// Number counts a stack's events from zero.
 	Number int       `json:"n"`
 	Time   time.Time `json:"time"`
+	// Lead is how far the event's Timestamp is ahead of its time.
+	Lead time.Duration `json:"lead,omitempty"`
 	// Clock is the simulated time since the root stack's operation began.
 	Clock time.Duration `json:"clock,omitempty"`
 
@@ -37,13 +39,17 @@ type Event struct {
 // TimeFormat is how an event's time is written in its id and in notifications.
 const TimeFormat = "2006-01-02T15:04:05.000000Z"
 
+// Timestamp returns the time that the API shows. In a tree of stacks each event has a millisecond
+// of its own: the CDK orders events by that, reverses ties, and takes the first failure for the cause.
+func (e Event) Timestamp() time.Time { return e.Time.Add(e.Lead) }
+
 // Subject returns the event's LogicalResourceId, which for a stack is its name.
 func (e Event) Subject(s Stack) string { return cmp.Or(e.LogicalID, s.Name) }
 
 // ID returns the event's id, in the one of AWS's three forms that fits it.
 func (e Event) ID(s Stack) string {
 	if !e.Properties.IsAbsent() {
-		return e.LogicalID + "-" + string(e.Status) + "-" + e.Time.Format(TimeFormat)
+		return e.LogicalID + "-" + string(e.Status) + "-" + e.Timestamp().Format(TimeFormat)
 	}
 	id := uuid.NewSHA1(uuid.Nil, []byte(s.ID+"/"+strconv.Itoa(e.Number))).String()
 	if e.LogicalID == "" {

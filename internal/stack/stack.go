@@ -64,6 +64,8 @@ type Stack struct {
 	// number is finished for the current phase.
 	Pass       int `json:"pass,omitempty"`
 	EventCount int `json:"eventCount,omitempty"`
+	// LastTimestamp is that of the latest event, here or in a nested stack's part of an operation.
+	LastTimestamp time.Time `json:"lastTimestamp,omitzero"`
 }
 
 // TreeID returns the id of the outermost stack around s, which may be s.
