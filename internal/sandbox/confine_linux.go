@@ -153,7 +153,8 @@ func (s *Sandbox) launchConfined(ctx context.Context, p *Process, spec Spec) (la
 		}
 		return launched{}, fmt.Errorf("the sandbox did not start: %w", err)
 	}
-	go watch(ctx, files[0], spec.Memory, p.stop)
+	p.meter.proc = files[0]
+	go p.meter.watch(ctx, spec.Memory, p.stop)
 	for _, file := range files[1:] {
 		listener, listenErr := net.FileListener(file)
 		if err = errors.Join(err, listenErr, file.Close()); listenErr == nil {

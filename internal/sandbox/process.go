@@ -71,6 +71,8 @@ type Process struct {
 	done chan struct{}
 	err  error
 
+	meter meter
+
 	// A marker that is written to the output's pipe comes out after all that was written before it.
 	pipe    *os.File
 	marker  string

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -164,7 +165,10 @@ func (e *environment) invoke(ctx context.Context, call Invocation) (result Resul
 	}
 	if result.Started {
 		e.note("END RequestId: %s", call.RequestID)
-		e.note("REPORT RequestId: %s\tDuration: %.2f ms\tMemory Size: %d MB", call.RequestID, time.Since(began).Seconds()*1000, e.function.MemoryMB)
+		// Clients such as osls read these fields by their position.
+		took := time.Since(began).Seconds() * 1000
+		e.note("REPORT RequestId: %s\tDuration: %.2f ms\tBilled Duration: %.0f ms\tMemory Size: %d MB\tMax Memory Used: %d MB\t",
+			call.RequestID, took, math.Ceil(took), e.function.MemoryMB, e.process.PeakMemory()>>20)
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -87,6 +88,16 @@ api=http://$AWS_LAMBDA_RUNTIME_API/2018-06-01/runtime/invocation
 while id=$(curl -si $api/next | sed -n 's/^Lambda-Runtime-Aws-Request-Id: \([a-z]*\).*/\1/p'); do
 	curl -s $api/$id/response -d "\"$(tool) $_HANDLER\""
 done`
+
+func TestTheReportHasLambdasFields(t *testing.T) {
+	t.Parallel()
+	f := inline(python, "held = b'x' * (100 << 20)\ndef handler(e, c): pass")
+	_, log := invoke(t, newPool(t, &toolbox.Toolbox{}, false), f)
+	report := `REPORT RequestId: id\tDuration: [\d.]+ ms\tBilled Duration: \d+ ms\tMemory Size: \d+ MB\tMax Memory Used: 1\d\d MB\t\n`
+	if !regexp.MustCompile(report).MatchString(log) {
+		t.Errorf("the log is %q", log)
+	}
+}
 
 func TestHandlers(t *testing.T) {
 	brief := func(f function.Function) function.Function {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -14,11 +15,36 @@ const (
 	maxThreads    = 1024 // as on Lambda
 )
 
+// meter measures the processes of a sandbox.
+type meter struct {
+	proc *os.File // the sandbox's /proc, or nil without one
+	mu   sync.Mutex
+	peak int64
+}
+
+// PeakMemory returns the most bytes that a confined process and its children were seen to use.
+func (p *Process) PeakMemory() int64 {
+	p.meter.measure()
+	p.meter.mu.Lock()
+	defer p.meter.mu.Unlock()
+	return p.meter.peak
+}
+
+// measure returns what is in use now, which is nothing once the sandbox has ended.
+func (m *meter) measure() (bytes, threads int64) {
+	if proc, err := m.proc.SyscallConn(); err == nil {
+		_ = proc.Control(func(fd uintptr) { bytes, threads = usage("/proc/self/fd/" + strconv.Itoa(int(fd))) })
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.peak = max(m.peak, bytes)
+	return bytes, threads
+}
+
 // watch ends a sandbox whose processes together pass a limit. Control groups would
 // do this exactly, but an ordinary user cannot count on having one.
-func watch(ctx context.Context, proc *os.File, memory int64, stop func(error)) {
-	defer proc.Close()
-	dir := "/proc/self/fd/" + strconv.Itoa(int(proc.Fd()))
+func (m *meter) watch(ctx context.Context, memory int64, stop func(error)) {
+	defer m.proc.Close()
 	ticks := time.NewTicker(watchInterval)
 	defer ticks.Stop()
 	for {
@@ -27,7 +53,7 @@ func watch(ctx context.Context, proc *os.File, memory int64, stop func(error)) {
 			return
 		case <-ticks.C:
 		}
-		switch bytes, threads := usage(dir); {
+		switch bytes, threads := m.measure(); {
 		case bytes > memory:
 			stop(ErrMemory)
 		case threads > maxThreads:
