@@ -21,7 +21,7 @@ type Item struct {
 }
 
 // cdkPackages are what the handlers of CDK's own custom resources expect.
-const cdkPackages = "@aws-sdk/client-lambda @aws-sdk/client-s3 @aws-sdk/client-sfn @aws-sdk/credential-providers"
+const cdkPackages = "@aws-sdk/client-ec2 @aws-sdk/client-lambda @aws-sdk/client-s3 @aws-sdk/client-sfn @aws-sdk/credential-providers"
 
 // Survey looks for everything.
 func (t *Toolbox) Survey() []Item {
@@ -39,7 +39,7 @@ func (t *Toolbox) Survey() []Item {
 		if len(missing) > 0 {
 			err = sandbox.Unavailablef("not found: %s", strings.Join(missing, " "))
 		}
-		add(name, needed, strings.TrimSuffix(tool.Packages[packages[0]], "/client-lambda"), err, install(missing...))
+		add(name, needed, strings.TrimSuffix(tool.Packages[packages[0]], "/client-ec2"), err, install(missing...))
 	}
 	bubblewrap, err := sandbox.Probe()
 	add("sandbox", "all code", bubblewrap, err, installSystem("bubblewrap", "bubblewrap", ""))
