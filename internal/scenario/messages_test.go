@@ -109,3 +109,14 @@ func TestStackEventsReachASubscribedQueue(t *testing.T) {
 	w.ends("CREATE_COMPLETE")
 	w.has(words(w.receive(url), body), "ResourceStatus='CREATE_COMPLETE'")
 }
+
+func TestRemovingAQueuesSizeLimitSetsTheFormerDefault(t *testing.T) {
+	w := newWorld(t)
+	queue := func(properties string) string {
+		return "Resources: {Q: {Type: AWS::SQS::Queue, Properties: {" + properties + "}}}\nOutputs: {Url: {Value: !Ref Q}}"
+	}
+	w.create(queue("MaximumMessageSize: 4321"))
+	w.ends("CREATE_COMPLETE")
+	w.update(queue(""))
+	w.equal(w.queueAttribute(w.ends("UPDATE_COMPLETE")["Url"], "MaximumMessageSize"), "262144")
+}

@@ -20,8 +20,9 @@ import (
 const QueueType = "AWS::SQS::Queue"
 
 const (
-	fifoSuffix     = ".fifo"
-	maxMessageSize = 1 << 20
+	fifoSuffix        = ".fifo"
+	maxMessageSize    = 1 << 20
+	formerMessageSize = 256 << 10
 )
 
 // Service is SQS.
@@ -38,6 +39,10 @@ func New(c *cloud.Cloud) *Service {
 		Prepare: func(_ *cloud.Tx, c *cloud.Change) error {
 			if c.Action == provider.Create && isFIFO(c.Row) {
 				c.Name += fifoSuffix
+			}
+			// On AWS, taking this property out of a template sets the limit that was once the default.
+			if c.ByStack() && c.Changed("MaximumMessageSize") && !c.Model.Has("MaximumMessageSize") {
+				c.Model = c.Model.With("MaximumMessageSize", value.Int(formerMessageSize))
 			}
 			return nil
 		},
