@@ -121,7 +121,7 @@ func TestExportsInUse(t *testing.T) {
 	c.neverSaw("s", "_FAILED")
 	equal(c, c.call("ListExports").Get("Exports").Index(0).Get("Value"), "one")
 
-	c.update(stack.UpdateComplete, body(stored("A", "x")), "StackName=c")
+	c.update(stack.UpdateComplete, body(stored("A", "one")), "StackName=c") // the same value, but no longer imported
 	c.refused("is not imported by any stack", "ListImports", "ExportName=e")
 	c.update(stack.UpdateComplete, body(" Q: "+queue))
 	equal(c, c.call("ListExports").Get("Exports"), "[]")

@@ -43,7 +43,12 @@ type Cloud struct {
 	mu     sync.Mutex // held for a whole transaction
 	tables map[tableKey]*table
 	clock  time.Time
+	// transactions counts towards cacheLife.
+	transactions int
 }
+
+// cacheLife is how many transactions the cached rows last, which bounds their memory.
+const cacheLife = 20_000
 
 // New returns a cloud that keeps its rows in s.
 func New(types *catalog.Catalog, s *store.Store) *Cloud {
@@ -90,6 +95,9 @@ func (c *Cloud) Do(scope provider.Scope, work func(tx *Tx) error) error {
 func (c *Cloud) do(scope provider.Scope, token string, work func(tx *Tx) error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.transactions++; c.transactions%cacheLife == 0 {
+		clear(c.tables)
+	}
 	tx := &Tx{Scope: scope, cloud: c, log: &log{}, dice: &dice{seed: token}}
 	if err := tx.Try(func() error { return work(tx) }); err != nil {
 		return err

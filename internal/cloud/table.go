@@ -93,7 +93,7 @@ func (t *table) get(s *store.Store, id string) (*Row, error) {
 		return row, nil
 	}
 	row, _, err := store.Get[*Row](s, store.Key{Bucket: t.bucket, ID: id})
-	if row != nil && err == nil {
+	if err == nil {
 		t.rows[id] = row
 	}
 	return row, err
@@ -127,6 +127,21 @@ func older(a, b *Row) int {
 		return order
 	}
 	return strings.Compare(a.ID, b.ID)
+}
+
+// restorer returns a function that puts a row's place in the cache back as it is now.
+func (t *table) restorer(id string) func() {
+	old, cached := t.rows[id]
+	listed := t.listed
+	return func() {
+		if cached || listed {
+			t.set(id, old)
+			return
+		}
+		// The store has the old row, if there is one, and a listing since then has hidden it.
+		delete(t.rows, id)
+		t.listed, t.ordered = false, nil
+	}
 }
 
 // set caches a row, or with nil its absence.

@@ -173,10 +173,8 @@ func (tx *Tx) Bury(row Row) {
 
 func (tx *Tx) write(typeName, id string, row *Row) {
 	t := tx.table(typeName)
-	old, err := t.get(tx.cloud.store, id)
-	tx.fail(err)
+	tx.log.undo = append(tx.log.undo, t.restorer(id))
 	t.set(id, row)
-	tx.log.undo = append(tx.log.undo, func() { t.set(id, old) })
 	if key := (store.Key{Bucket: t.bucket, ID: id}); row == nil {
 		tx.Append(store.Delete(key))
 	} else {

@@ -155,7 +155,10 @@ func (e *Engine) planRequest(ctx context.Context, d draft, revision *compiled) p
 }
 
 func isNoUpdate(d draft, revision *compiled, changes *plan.Plan) bool {
-	return changes.IsEmpty() && d.stack.Status.AllowsUpdate() && slices.Equal(d.stack.Settings.NotificationARNs, revision.Settings.NotificationARNs)
+	// Replacing an import with the value that it had is AWS's own advice for releasing an export.
+	imports := slices.Compact(slices.Sorted(slices.Values(importsOf(revision.Revision))))
+	return changes.IsEmpty() && d.stack.Status.AllowsUpdate() && slices.Equal(d.stack.Imports, imports) &&
+		slices.Equal(d.stack.Settings.NotificationARNs, revision.Settings.NotificationARNs)
 }
 
 func isPaused(status stack.Status) bool {

@@ -57,12 +57,15 @@ func (e *Engine) flush() {
 	if len(entry.stacks)+len(entry.resources)+len(entry.writes) == 0 {
 		return
 	}
-	e.journal = journal{}
+	e.journal = journal{stacks: entry.stacks[:0], resources: entry.resources[:0]}
+	entry.writes = slices.Grow(entry.writes, 2*len(entry.stacks)+len(entry.resources))
 	for _, s := range entry.stacks {
-		entry.writes = append(entry.writes, store.Put(stackKey(s.ID), s.Stack))
+		if entry.writes = append(entry.writes, store.Put(s.key, s.Stack)); s.hasNewEvents {
+			entry.writes, s.hasNewEvents = append(entry.writes, s.recentEvents()), false
+		}
 	}
 	for _, changed := range entry.resources {
-		at := key(resourcesBucket(changed.stack.ID), changed.logicalID)
+		at := key(changed.stack.resourcesBucket, changed.logicalID)
 		if resource := changed.stack.resources[changed.logicalID]; resource != nil {
 			entry.writes = append(entry.writes, store.Put(at, resource.Snapshot()))
 		} else {
@@ -99,13 +102,17 @@ func (e *Engine) record(s *liveStack, event stack.Event) stack.Event {
 func (e *Engine) appendEvent(s *liveStack, event stack.Event) stack.Event {
 	event.Number = s.EventCount
 	s.EventCount++
-	s.recent = append(s.recent, event) // what is already queued never looks past its own length
-	e.write(store.Put(eventsKey(s.ID, event.Number), s.recent))
+	s.recent, s.hasNewEvents = append(s.recent, event), true // what is already queued never looks past its own length
 	if len(s.recent) == eventsPerRecord {
-		s.recent = nil
+		e.write(s.recentEvents())
+		s.recent, s.hasNewEvents = make([]stack.Event, 0, eventsPerRecord), false
 	}
 	e.saveStack(s)
 	return event
+}
+
+func (s *liveStack) recentEvents() store.Write {
+	return store.Put(key(s.eventsBucket, batchOf(s.recent[0].Number)), s.recent)
 }
 
 // setStatus changes a stack's status, with an event.

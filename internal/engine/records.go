@@ -52,8 +52,10 @@ func revisionKey(stackID string, number int) store.Key {
 // eventsPerRecord is the size of the batches in which events are stored.
 const eventsPerRecord = 64
 
+func batchOf(eventNumber int) string { return strconv.Itoa(eventNumber / eventsPerRecord) }
+
 func eventsKey(stackID string, number int) store.Key {
-	return key(eventsBucket(stackID), strconv.Itoa(number/eventsPerRecord))
+	return key(eventsBucket(stackID), batchOf(number))
 }
 
 // maxIdleStacks bounds the stacks that stay in memory without an operation.
@@ -63,10 +65,14 @@ const maxIdleStacks = 256
 // while the engine's lock is held.
 type liveStack struct {
 	stack.Stack
+	// These say where its records are, which is asked at every step.
+	key                           store.Key
+	resourcesBucket, eventsBucket string
 	// resources and recent are nil until the stack is opened.
 	resources map[string]*stack.Resource
 	// recent is the last batch of events, if it is not full.
-	recent []stack.Event
+	recent       []stack.Event
+	hasNewEvents bool
 	// revisions caches those that are compiled, by number.
 	revisions map[int]*compiled
 	proposed  *proposed
@@ -132,7 +138,10 @@ func (e *Engine) keep(record stack.Stack) *liveStack {
 	if len(e.stacks) >= maxIdleStacks+len(e.runs) && len(e.journal.stacks) == 0 {
 		maps.DeleteFunc(e.stacks, func(_ string, s *liveStack) bool { return e.runs[s.TreeID()] == nil })
 	}
-	s := &liveStack{Stack: record, revisions: map[int]*compiled{}}
+	s := &liveStack{
+		Stack: record, key: stackKey(record.ID), resourcesBucket: resourcesBucket(record.ID), eventsBucket: eventsBucket(record.ID),
+		revisions: map[int]*compiled{},
+	}
 	e.stacks[s.ID] = s
 	return s
 }

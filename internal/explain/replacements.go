@@ -175,8 +175,7 @@ func (u *update) exportsInUse() (findings diag.Findings) {
 			finding = withCause(diag.Errorf(engine.CodeExport, at, "cannot update the export %s while %s imports it", old.ExportName, users),
 				first(u.causesAmong(planned[i].Value.Origins(), at)).then("output "+planned[i].Key))
 		}
-		findings.Add(finding.WithFix("first update %s so that it no longer imports it; Fn::GetStackOutput reads an output without locking it,\n"+
-			"but an equal value is no update, so change something else with it", users))
+		findings.Add(finding.WithFix("first update %s so that it no longer imports it; Fn::GetStackOutput reads an output without locking it", users))
 	}
 	return findings
 }

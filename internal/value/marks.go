@@ -133,6 +133,9 @@ func union(origins, more []Origin) []Origin {
 // What is secret stays so.
 func Detached(v Value) Value {
 	return v.Rewrite(func(part Value) Value {
+		if part.Range().IsZero() && part.OwnOrigins() == nil {
+			return part
+		}
 		return part.edited(func(n *node) { n.at, n.origins = diag.Range{}, nil })
 	})
 }

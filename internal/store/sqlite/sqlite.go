@@ -5,6 +5,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -126,25 +127,44 @@ func (b *Backend) Commit(writes []store.Write) error {
 		return err
 	}
 	put, remove := tx.Stmt(b.put), tx.Stmt(b.remove)
-	for _, write := range writes {
-		if err := apply(put, remove, write); err != nil {
-			_ = tx.Rollback() // SQLite has already rolled back after some errors
-			return err
+	for row := range encodeAhead(writes) {
+		switch {
+		case err != nil || row.err != nil:
+			err = cmp.Or(err, row.err)
+		case row.record == nil:
+			_, err = remove.Exec(row.key.Bucket, row.key.ID)
+		default:
+			_, err = put.Exec(row.key.Bucket, row.key.ID, row.record)
 		}
+	}
+	if err != nil {
+		_ = tx.Rollback() // SQLite has already rolled back after some errors
+		return err
 	}
 	return tx.Commit()
 }
 
-func apply(put, remove *sql.Stmt, write store.Write) error {
-	if write.Encode == nil {
-		_, err := remove.Exec(write.Key.Bucket, write.Key.ID)
-		return err
-	}
-	record, err := write.Encode()
-	if err == nil {
-		_, err = put.Exec(write.Key.Bucket, write.Key.ID, record)
-	}
-	return err
+// row is an encoded write. Its record is nil for a deletion.
+type row struct {
+	key    store.Key
+	record []byte
+	err    error
+}
+
+// encodeAhead encodes on another goroutine, since that takes about as long as SQLite's work.
+func encodeAhead(writes []store.Write) <-chan row {
+	rows := make(chan row, len(writes))
+	go func() {
+		defer close(rows)
+		for _, write := range writes {
+			encoded := row{key: write.Key}
+			if write.Encode != nil {
+				encoded.record, encoded.err = write.Encode()
+			}
+			rows <- encoded
+		}
+	}()
+	return rows
 }
 
 // Close implements [store.Backend].
