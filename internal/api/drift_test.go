@@ -105,16 +105,17 @@ func TestEarlyValidation(t *testing.T) {
 		}
 		return strings.Join(lines, "\n")
 	}
-	const want = "STACK_EVENT\n" +
-		"VALIDATION_ERROR /Resources/Taken Resource of type 'AWS::SSM::Parameter' with identifier '/Taken' already exists.\n" +
+	const want = "VALIDATION_ERROR /Resources/Taken Resource of type 'AWS::SSM::Parameter' with identifier '/Taken' already exists.\n" +
 		"VALIDATION_ERROR /Resources/B/Properties Required property [Value] not found"
 	contains(c, c.changeSet("c", text, "ChangeSetType=CREATE").Get("StatusReason"), "AWS::EarlyValidation::ResourceExistenceCheck")
 	equal(c, failures("StackName=s", "ChangeSetName=c"), want)
+	contains(c, c.changeSet("d", body("Transform: None", " Q: "+queue), "ChangeSetType=CREATE").Get("StatusReason"), "No transform named")
+	equal(c, failures("StackName=s", "ChangeSetName=d"), "")
 
 	operation := c.call("CreateStack", deployment(text)...)
 	c.ends(stack.RollbackComplete, operation.Get("StackId").Text())
 	c.neverSaw("s", "Fine")
-	equal(c, failures("OperationId="+operation.Get("OperationId").Text()), want)
+	equal(c, failures("OperationId="+operation.Get("OperationId").Text()), "STACK_EVENT\n"+want)
 
 	c.create(stack.RollbackComplete, text, "StackName=late", "DisableValidation=true")
 	c.saw("late", "Fine CREATE_IN_PROGRESS", "Taken CREATE_FAILED")

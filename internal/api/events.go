@@ -94,7 +94,10 @@ func (a api) describeEvents(_ context.Context, call *wire.Call, in describeEvent
 	case in.ChangeSetName != "":
 		var changeSet stack.ChangeSet
 		changeSet, err = a.engine.ChangeSet(in.ref(call), in.ChangeSetName)
-		events = changeSetEvents(changeSet)
+		if events = changeSetEvents(changeSet); in.Filters.FailedEvents {
+			// The CDK takes each for a validation error, and shows the change set's own reason only if there is none.
+			events = slices.DeleteFunc(events, func(e operationEvent) bool { return e.ValidationStatus == "" })
+		}
 	case in.StackName != "":
 		events, err = a.stackOperationEvents(in.ref(call))
 	case in.OperationID != "":
