@@ -88,6 +88,9 @@ func (b *bundle) mounts() ([]sandbox.Mount, error) {
 			mounts = append(mounts, sandbox.Mount{From: target, At: "/" + name, Link: true})
 		}
 	}
+	for _, name := range b.runtime.names {
+		mounts = append(mounts, sandbox.Mount{From: b.runtime.tool.Path, At: "/var/lang/bin/" + name, Link: true})
+	}
 	entries, err := os.ReadDir(b.path("opt"))
 	for _, entry := range entries {
 		mount := sandbox.Mount{From: b.path("opt/" + entry.Name()), At: "/opt/" + entry.Name()}

@@ -146,6 +146,9 @@ def handler(e, c):
     connection.request("PUT", "/a")
     return connection.getresponse().read()
   return [put(host) for host in ("127.0.0.1:4566", "127.0.0.1", "b.s3.amazonaws.com")]`), `["PUT /a", "PUT /a", "PUT /a"]`, "", false},
+		"a layer's script names Lambda's interpreter": {packaged(python, "a.run",
+			zipped("a.py", "import subprocess\ndef run(e, c): return subprocess.check_output('/opt/bin/tool', text=True)"),
+			zipped("bin/tool", "#!/var/lang/bin/python\nprint(end='ran')")), `"ran"`, "", false},
 		"provided": {packaged("provided.al2023", "main", zipped("bootstrap", bootstrap), zipped("bin/tool", "#!/bin/sh\necho tool")), `"tool main"`, "", false},
 	}
 	tools := &toolbox.Toolbox{}

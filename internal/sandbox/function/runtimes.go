@@ -30,6 +30,8 @@ var (
 // runtime is how the host runs one of Lambda's runtimes. Paths are Lambda's, below a root.
 type runtime struct {
 	tool toolbox.Tool
+	// names are what Lambda calls the tool in /var/lang/bin, where layers' scripts look for it.
+	names []string
 	// files are written before the code is unpacked, and links made after.
 	files, links map[string]string
 	// command returns the program to run and its variables.
@@ -82,7 +84,7 @@ func node(tools *toolbox.Toolbox, f Function) (runtime, error) {
 	major, _ := strconv.Atoi(wanted) // the very first runtime has no number
 	onLambda := func(module string) bool { return (module == "aws-sdk") == (major <= lastWithVersion2) }
 	r := runtime{
-		tool: tool, assumption: differs(f, wanted, "Node.js", tool),
+		tool: tool, names: []string{"node"}, assumption: differs(f, wanted, "Node.js", tool),
 		files: map[string]string{"var/runtime/index.cjs": nodeClient, "package.json": "{}"},
 		// An ECMAScript module ignores NODE_PATH, but looks in the folders above it.
 		links: map[string]string{"var/node_modules": "../opt/nodejs/node_modules", "node_modules": "var/runtime/node_modules"},
@@ -121,7 +123,7 @@ func python(tools *toolbox.Toolbox, f Function) (runtime, error) {
 		return runtime{}, err
 	}
 	r := runtime{
-		tool: tool, assumption: differs(f, wanted, "Python", tool),
+		tool: tool, names: []string{"python", "python3", f.Runtime}, assumption: differs(f, wanted, "Python", tool),
 		files: map[string]string{"var/runtime/lambda_bootstrap.py": pythonClient}, links: map[string]string{},
 	}
 	for _, place := range tool.Packages {
