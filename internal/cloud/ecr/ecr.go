@@ -45,6 +45,14 @@ func API(c *cloud.Cloud) *wire.Service {
 		repository, err := find(tx, in.RepositoryName)
 		return door.One("repository", show(tx, repository)), cmp.Or(err, tx.Delete(repositoryType, repository.ID))
 	}, wire.Accepting("force"))
+	cloud.Handle(c, api, "ListImages", func(tx *cloud.Tx, in struct {
+		inRegistry
+		RepositoryName string
+	},
+	) (value.Value, error) {
+		_, err := find(in.enter(tx), in.RepositoryName)
+		return door.One("imageIds", value.List()), err
+	}, wire.Accepting("filter", "maxResults", "nextToken"))
 	return api
 }
 
