@@ -46,7 +46,11 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			child.Dir, child.Env = a.Dir, append(a.clientEnviron(url), "FORMWORK_STATE="+state)
+			nodeOptions, err := a.nodeOptions()
+			if err != nil {
+				return err
+			}
+			child.Dir, child.Env = a.Dir, append(a.clientEnviron(url), "FORMWORK_STATE="+state, nodeOptions)
 			child.Stdin, child.Stdout, child.Stderr = a.Stdin, a.Stdout, a.Stderr
 			return a.supervise(child)
 		},
