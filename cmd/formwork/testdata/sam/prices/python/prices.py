@@ -1,0 +1,1 @@
+CENTS: dict[str, int] = {"tea": 250}

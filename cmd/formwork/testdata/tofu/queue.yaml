@@ -1,0 +1,13 @@
+Parameters:
+  Seconds:
+    Type: Number
+
+Resources:
+  Queue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: !Ref Seconds
+
+Outputs:
+  Seconds:
+    Value: !Ref Seconds
