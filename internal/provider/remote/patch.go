@@ -1,0 +1,124 @@
+package remote
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"formwork/internal/catalog"
+	"formwork/internal/provider"
+	"formwork/internal/value"
+)
+
+// edit is an operation of a JSON Patch, without its value.
+type edit struct {
+	Op   string     `json:"op"`
+	Path value.Path `json:"path"`
+}
+
+// planPatch changes only what differs between the two templates, so that other changes
+// made by hand survive, as do other people's tags.
+func (s *step) planPatch(ctx context.Context, registered registration) (provider.Progress, error) {
+	live, err := s.get(ctx, s.Scope, s.Type, s.note.Identifier)
+	if err != nil {
+		return s.unsent(err)
+	}
+	previous, wanted := s.modelOf(s.Previous, s.PreviousTags), s.modelOf(s.Properties, s.Tags)
+	ours := s.facts.Tags(previous)
+	s.note.OthersTags = slices.DeleteFunc(ownTags(s.facts.Tags(live)), func(tag provider.Tag) bool {
+		return slices.ContainsFunc(ours, func(own provider.Tag) bool { return own.Key == tag.Key })
+	})
+	p := patcher{facts: s.facts, live: live, wanted: s.facts.WithTags(wanted, s.note.OthersTags)}
+	if p.compare(nil, previous, wanted); p.edits == nil && value.Equal(previous, wanted) {
+		return success(s.resourceOf(live)), nil
+	}
+	p.resend(registered.paths("writeOnlyProperties"), registered.paths("createOnlyProperties"))
+	if s.note.Patch = p.edits; p.edits == nil {
+		return success(s.resourceOf(live)), nil
+	}
+	return s.next(sending)
+}
+
+func (s *step) patchDocument() value.Value {
+	wanted := s.facts.WithTags(s.modelOf(s.Properties, s.Tags), s.note.OthersTags)
+	escape := strings.NewReplacer("~", "~0", "/", "~1")
+	document := value.List()
+	for _, e := range s.note.Patch {
+		pointer := ""
+		for _, key := range e.Path {
+			pointer += "/" + escape.Replace(key)
+		}
+		operation := value.Map(value.Pair("op", value.String(e.Op)), value.Pair("path", value.String(pointer)))
+		document = document.Append(operation.With("value", wanted.Get(e.Path...)))
+	}
+	return document
+}
+
+// patcher collects edits that are valid on the live resource, which is what Cloud Control applies them to.
+type patcher struct {
+	facts        *catalog.Type
+	live, wanted value.Value
+	edits        []edit
+}
+
+// compare sets changed properties whole, but for those that hold a create-only one, which no edit may touch.
+func (p *patcher) compare(path value.Path, previous, wanted value.Value) {
+	switch {
+	case value.Equal(previous, wanted):
+	case path == nil || previous.IsMap() && wanted.IsMap() && p.live.Get(path...).IsMap() && p.facts.Recreation(path) == catalog.Conditionally:
+		for _, key := range previous.Merge(wanted).Keys() {
+			p.compare(path.Child(key), previous.Get(key), wanted.Get(key))
+		}
+	default:
+		p.set(path)
+	}
+}
+
+// resend adds the write-only properties. The live resource lacks them, so an update without them would unset them.
+func (p *patcher) resend(writeOnly, createOnly []value.Path) {
+	for _, path := range writeOnly {
+		if !isSet(p.wanted, path) {
+			continue
+		}
+		if star := slices.Index(path, "*"); star >= 0 {
+			path = path[:star] // items have no address that lasts, so the whole list goes
+		}
+		for len(path) > 1 && !p.live.Get(path[:len(path)-1]...).IsMap() {
+			path = path[:len(path)-1]
+		}
+		if !slices.ContainsFunc(createOnly, func(fixed value.Path) bool {
+			return startsWith(path, fixed) || startsWith(fixed, path) && isSet(p.wanted, fixed)
+		}) {
+			p.set(path)
+		}
+	}
+}
+
+func (p *patcher) set(path value.Path) {
+	if slices.ContainsFunc(p.edits, func(e edit) bool { return startsWith(path, e.Path) }) {
+		return
+	}
+	switch isLive, isWanted := !p.live.Get(path...).IsAbsent(), !p.wanted.Get(path...).IsAbsent(); {
+	case isLive && isWanted:
+		p.edits = append(p.edits, edit{"replace", path})
+	case isWanted:
+		p.edits = append(p.edits, edit{"add", path})
+	case isLive:
+		p.edits = append(p.edits, edit{"remove", path})
+	}
+}
+
+func startsWith(path, prefix value.Path) bool {
+	return len(prefix) <= len(path) && slices.Equal(path[:len(prefix)], prefix)
+}
+
+// isSet reports whether a model has anything at a path, in which * stands for any item.
+func isSet(model value.Value, path value.Path) bool {
+	switch {
+	case len(path) == 0 || model.IsAbsent():
+		return !model.IsAbsent()
+	case path[0] == "*":
+		return slices.ContainsFunc(model.Items(), func(item value.Value) bool { return isSet(item, path[1:]) })
+	}
+	return isSet(model.Get(path[0]), path[1:])
+}
