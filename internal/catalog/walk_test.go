@@ -54,7 +54,7 @@ func TestEveryTypeIsWhole(t *testing.T) {
 // A misspelt fact would otherwise do nothing, silently.
 func TestOverridesNameWhatExists(t *testing.T) {
 	flags := []string{"builtin", "open", "global", "signals", "snapshots", "stateful", "unchecked", "system-tags",
-		"takes", "naming", "referent", "attribute", "attributes-under", "grows", "settled"}
+		"takes", "naming", "name-suffix", "referent", "attribute", "attributes-under", "grows", "settled"}
 	lists := []string{"capability", "create-only", "identifier", "immutable", "interrupts", "name",
 		"snapshot-by-default", "unique"}
 	for subject, facts := range overrides() {

@@ -38,6 +38,7 @@ type app struct {
 	// within holds --account and --region, if they were given.
 	within provider.Scope
 	json   bool
+	cloud  cloudFlags
 
 	command *cobra.Command
 	// hostSettings apply the running command's flags to a host that it opens.
@@ -129,6 +130,7 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupTemplates, Title: "Templates:"},
 		&cobra.Group{ID: groupClients, Title: "Other tools:"})
 	root.AddCommand(a.commands()...)
+	a.addCloudFlags(root.Commands())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(formwork completion bash)"
@@ -145,7 +147,7 @@ func (a *app) begin(command *cobra.Command, _ []string) error {
 	if region := a.home().Region; !wire.IsRegion(region) {
 		return usagef("%q is not a region such as %s; check --region and AWS_REGION", region, control.DefaultRegion)
 	}
-	return nil
+	return a.checkCloudFlags()
 }
 
 func (a *app) getenv(name string) (text string) {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +16,7 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/control"
 	"formwork/internal/host"
+	"formwork/internal/provider/remote"
 )
 
 // path returns where a file that the user named is.
@@ -57,6 +60,9 @@ func (a *app) addHostFlags(command *cobra.Command) {
 // hostOptions returns what the command's flags ask of a host. An empty dir means memory.
 func (a *app) hostOptions(dir string) (host.Options, error) {
 	options := host.Options{Dir: dir, Default: a.home(), Mount: control.Handler}
+	if a.onAWS() {
+		options.Connect = func(types *catalog.Catalog) (*remote.Cloud, error) { return a.reachAWS(a.command.Context(), types) }
+	}
 	for _, apply := range a.hostSettings[a.command] {
 		if err := apply(&options); err != nil {
 			return options, err
@@ -103,6 +109,9 @@ func (a *app) connectToRead(ctx context.Context) (*control.Client, error) {
 }
 
 func (a *app) connectTo(ctx context.Context, dir string) (*control.Client, error) {
+	if url := a.teamServer(); url != "" {
+		return a.connectToTeam(url)
+	}
 	options, err := a.hostOptions(dir)
 	if err != nil {
 		return nil, err
@@ -122,14 +131,27 @@ func (a *app) connectTo(ctx context.Context, dir string) (*control.Client, error
 			return err
 		})
 	}
-	return control.Local(h), err
+	if err != nil {
+		return nil, err
+	}
+	client := control.Local(h)
+	return client, a.matchCloud(ctx, client)
+}
+
+// connectToTeam lets a token leave this machine only under TLS.
+func (a *app) connectToTeam(address string) (*control.Client, error) {
+	server, err := url.Parse(address)
+	if err != nil || server.Scheme != "https" && (server.Scheme != "http" || !host.IsLoopback(server.Host)) {
+		return nil, usagef("FORMWORK_SERVER must be like https://formwork.example.com/TOKEN")
+	}
+	return a.connectToServer(strings.TrimSuffix(address, "/"))
 }
 
 func (a *app) connectToServer(url string) (_ *control.Client, err error) {
 	a.command.Flags().Visit(func(flag *pflag.Flag) {
 		if _, isHosts := flag.Annotations[hostFlag]; isHosts {
 			err = usageError{fmt.Errorf("the server at %s is using %s, so --%s is for it to take: restart it with that flag, or use another --state",
-				url, a.stateName(), flag.Name)}
+				host.WithoutToken(url), a.stateName(), flag.Name)}
 		}
 	})
 	client := control.Remote(url)
@@ -137,6 +159,9 @@ func (a *app) connectToServer(url string) (_ *control.Client, err error) {
 		client.Close()
 		return nil
 	})
+	if err == nil {
+		err = a.matchCloud(a.command.Context(), client)
+	}
 	return client, err
 }
 

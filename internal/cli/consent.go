@@ -11,13 +11,17 @@ import (
 
 // askAbout gets consent to lose data.
 func (a *app) askAbout(ctx context.Context, losses []control.Loss) (control.Consent, error) {
+	a.printLosses(losses)
+	return control.Consent{Losses: losses}, a.confirm(ctx, "Go on?")
+}
+
+func (a *app) printLosses(losses []control.Loss) {
 	a.log.line("%s", yellow.of("This loses the data in "+counted(len(losses), "resource")+":"))
 	var rows [][]styled
 	for _, loss := range losses {
 		rows = append(rows, []styled{bold.of(loss.Resource), faint.of(loss.Type), plain.of(loss.Fate)})
 	}
 	a.log.table("  ", rows)
-	return control.Consent{Losses: losses}, a.confirm(ctx, "Go on?")
 }
 
 // confirm asks a question, and returns a refusal unless the answer is yes. A script cannot answer it.

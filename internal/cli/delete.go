@@ -48,10 +48,13 @@ func (a *app) delete(ctx context.Context, request control.DeleteRequest) error {
 	if err == nil && target.Status != stack.CreateInProgress && target.Status != stack.DeleteInProgress {
 		target, err = a.awaitIdle(ctx, client, request.Stack)
 	}
+	if err == nil && target.Status != "" {
+		a.announceAWS(target.Scope)
+	}
 	var outcome control.Outcome
 	for err == nil && outcome.Started == nil {
 		if outcome, err = control.Call(ctx, client, (*control.Service).Delete, request); err == nil && outcome.Started == nil {
-			request.Consent, err = a.askAbout(ctx, outcome.Losses)
+			request.Consent, err = a.agree(ctx, "Delete", target, outcome)
 		}
 	}
 	if err != nil {

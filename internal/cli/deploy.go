@@ -25,7 +25,7 @@ type operationFlags struct {
 }
 
 func (f *operationFlags) add(a *app, command *cobra.Command) {
-	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask before data is lost")
+	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask before data is lost, or before a change on AWS")
 	command.Flags().Var(&f.faults, "fail", faultUsage)
 	a.addHostFlags(command)
 }
@@ -115,14 +115,15 @@ func (a *app) deploy(ctx context.Context, client *control.Client, request contro
 	var d control.Deployment
 	for first := true; d.Started == nil && !d.NoUpdate; first = false {
 		if !first {
-			if request.Consent, err = a.askAbout(ctx, d.Losses); err != nil {
+			if request.Consent, err = a.agree(ctx, "Deploy", target, d.Outcome); err != nil {
 				return result, err
 			}
 		}
 		if d, err = control.Call(ctx, client, (*control.Service).Deploy, request); err != nil {
 			return result, restored(files, err)
 		}
-		if files.Restore(d.Findings); first {
+		// On AWS, consent is to the changes shown, so others must be shown too.
+		if files.Restore(d.Findings); first || d.RealChange != "" && d.Started == nil {
 			a.printDeployment(target, d)
 		}
 	}
@@ -167,10 +168,11 @@ func place(scope provider.Scope) string {
 }
 
 func (a *app) printDeployment(target control.Summary, d control.Deployment) {
-	if !d.Creates && !d.NoUpdate {
+	if (!d.Creates || a.onAWS()) && !d.NoUpdate {
 		a.log.write(d.Render(a.log.palette()) + "\n")
 	}
 	a.log.printFindings(d.Findings)
+	a.announceAWS(target.Scope)
 	switch name, where := bold.of(target.Name), place(target.Scope); {
 	case d.Recreates:
 		a.log.line("Creating %s in %s again, in place of the stack that rolled back: %s.", name, where, counted(d.Count(), "resource"))

@@ -36,6 +36,10 @@ func (a *app) follow(ctx context.Context, client *control.Client, started engine
 		case client.URL != "":
 			a.log.line("\nInterrupted. The server goes on with %s.\nTo watch it, run: formwork events %s --follow", bold.of(name), name)
 			return "", exitInterrupted
+		case a.onAWS():
+			a.log.line("\nInterrupted. AWS goes on with the requests that it has, and %s is paused until a command on this state has --cloud aws.\n"+
+				"To see it to its end, run: formwork events %s --follow --cloud aws --state %s", bold.of(name), name, diag.ShellQuote(a.stateName()))
+			return "", exitInterrupted
 		default:
 			a.log.line("\nInterrupted. %s is paused where it is, and nothing is lost: any command on this state resumes it.\n"+
 				"To see it to its end, run: formwork events %s --follow", bold.of(name), name)

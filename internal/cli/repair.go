@@ -35,6 +35,7 @@ func (a *app) repairCommand() *cobra.Command {
 				return err
 			}
 			a.printSteps(r)
+			a.announceAWS(a.home())
 			switch {
 			case folder != "":
 				err = a.saveTemplates(folder, r)

@@ -19,6 +19,7 @@ func (a *app) serveCommand() *cobra.Command {
 		memory           bool
 		pace             time.Duration
 		faults           faultList
+		shared           serverFlags
 	)
 	command := &cobra.Command{
 		Use:     "serve",
@@ -30,20 +31,21 @@ func (a *app) serveCommand() *cobra.Command {
 		Args:    arguments(),
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !memory {
-				return a.serve(command.Context(), address, a.path(a.stateName()))
+				return a.serve(command.Context(), address, a.path(a.stateName()), shared)
 			}
 			if a.state != "" {
 				return usagef("--memory keeps nothing, so it takes no --state")
 			}
-			return a.serve(command.Context(), address, "")
+			return a.serve(command.Context(), address, "", shared)
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&address, "listen", host.DefaultAddress, "the loopback `ADDRESS` to listen on; port 0 picks a free one")
+	flags.StringVar(&address, "listen", host.DefaultAddress, "the `ADDRESS` to listen on; port 0 picks a free one")
 	flags.BoolVar(&memory, "memory", false, "keep the state in memory, and lose it on exit")
 	flags.DurationVar(&pace, "pace", 0, "the least `DURATION` that each resource takes, such as 2s")
 	flags.StringVar(&signals, "signals", "assume", "the `MODE` for machines' signals: assume that they come, or wait for them")
 	flags.Var(&faults, "fail", faultUsage)
+	shared.add(command)
 	a.addHostFlags(command)
 	a.configuresHost(command, func(options *host.Options) error {
 		switch {
@@ -58,28 +60,29 @@ func (a *app) serveCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) serve(ctx context.Context, address, dir string) error {
+func (a *app) serve(ctx context.Context, address, dir string, shared serverFlags) error {
 	options, err := a.hostOptions(dir)
 	if err != nil {
 		return err
 	}
-	listener, url, err := host.Listen(address)
+	if options.Access, err = a.access(address, shared); err != nil {
+		return err
+	}
+	listener, url, err := options.Access.Listen(address)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("another program is listening on %s; stop it, or pass --listen 127.0.0.1:0 for a free port", address)
 	} else if err != nil {
 		return usageError{err}
 	}
 	defer listener.Close()
-	options.URL = url
+	if options.URL = url; options.Access.Token != "" {
+		return a.serveWithToken(ctx, listener, options, shared.database)
+	}
 	h, err := a.open(ctx, options)
 	if err != nil {
 		return err
 	}
-	if a.json {
-		a.out.line(`{"url": %q}`, url)
-	} else {
-		a.out.line("formwork is listening on %s", url)
-	}
+	a.printURL(url)
 	home, kept := a.home(), "The state is in "+a.stateName()+"."
 	if dir == "" {
 		kept = "The state is in memory."
@@ -87,6 +90,14 @@ func (a *app) serve(ctx context.Context, address, dir string) error {
 	a.log.line("%s Ctrl-C stops the server. To point a client at it:\n\n"+
 		"  export AWS_ENDPOINT_URL=%s AWS_REGION=%s AWS_ACCESS_KEY_ID=%s AWS_SECRET_ACCESS_KEY=formwork\n", kept, url, home.Region, home.Account)
 	return h.Serve(ctx, listener)
+}
+
+func (a *app) printURL(url string) {
+	if a.json {
+		a.out.line(`{"url": %q}`, url)
+	} else {
+		a.out.line("formwork is listening on %s", url)
+	}
 }
 
 const faultUsage = "make `LOGICAL_ID[:WHEN]` fail, on create, update, delete or rollback (repeatable)"

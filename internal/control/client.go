@@ -8,12 +8,18 @@ import (
 	"io"
 	"maps"
 	"net/http"
+
+	"formwork/internal/host"
+	"formwork/internal/provider"
 )
 
 // Client reaches a host's handler, in this process or in a server.
 type Client struct {
 	// URL is the server's, or empty in this process.
-	URL       string
+	URL string
+	// Upload, if set, takes what is packaged to Bucket, in place of the local cloud's.
+	Upload    func(ctx context.Context, scope provider.Scope, key string, data []byte) error
+	Bucket    string
 	transport http.RoundTripper
 }
 
@@ -34,7 +40,7 @@ func (c *Client) do(ctx context.Context, method, path string, header http.Header
 	maps.Copy(request.Header, header)
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return 0, nil, fmt.Errorf("the server at %s does not answer: %w", c.URL, err)
+		return 0, nil, fmt.Errorf("the server at %s does not answer: %w", host.WithoutToken(c.URL), err)
 	}
 	defer response.Body.Close()
 	answer, err = io.ReadAll(response.Body)

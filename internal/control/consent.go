@@ -28,6 +28,8 @@ func (l Loss) isUnder(logicalIDs []string) bool {
 type Consent struct {
 	All    bool   `json:"all,omitempty"`
 	Losses []Loss `json:"losses,omitempty"`
+	// RealChange is the [Outcome.RealChange] that the caller has agreed to.
+	RealChange string `json:"realChange,omitempty"`
 }
 
 func (c Consent) covers(losses []Loss) bool {
@@ -37,6 +39,8 @@ func (c Consent) covers(losses []Loss) bool {
 // Outcome is the answer to a call that needs consent to lose data.
 type Outcome struct {
 	Losses []Loss `json:"losses,omitempty"`
+	// RealChange is set if the resources are on AWS, where every change needs consent.
+	RealChange string `json:"realChange,omitempty"`
 	// Started is nil if nothing was done. The call may be repeated with consent to Losses.
 	Started *engine.Started `json:"started,omitempty"`
 }

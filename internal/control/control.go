@@ -35,6 +35,7 @@ type Method[In, Out any] = func(*Service, context.Context, In) (Out, error)
 
 func calls() []call {
 	return []call{
+		serve((*Service).Where),
 		serve((*Service).List),
 		serve((*Service).Locate),
 		serve((*Service).Show),
@@ -127,7 +128,7 @@ func Call[In, Out any](ctx context.Context, c *Client, method Method[In, Out], i
 	case status == http.StatusOK:
 		return out, json.Unmarshal(body, &out)
 	case status == http.StatusNotFound:
-		return out, fmt.Errorf("the server at %s has no call %s; it is another version of formwork", c.URL, nameOf(method))
+		return out, fmt.Errorf("the server at %s has no call %s; it is another version of formwork", host.WithoutToken(c.URL), nameOf(method))
 	}
 	if refusal := new(diag.Error); json.Unmarshal(body, refusal) == nil {
 		return out, refusal

@@ -48,8 +48,8 @@ func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployme
 	if d.NoUpdate {
 		return d, s.setPolicy(changeSet.Stack, request.StackPolicy)
 	}
-	if !request.Consent.covers(d.Losses) {
-		return d, nil
+	if d.RealChange, err = realChange(s, st, request.Options, d.Changes); err != nil || !request.Consent.agreesTo(d.Outcome) {
+		return d, err
 	}
 	// From here on, a caller who leaves must not leave the work half done.
 	ctx = context.WithoutCancel(ctx)
@@ -194,8 +194,11 @@ func (s *Service) Delete(ctx context.Context, request DeleteRequest) (outcome Ou
 	}
 	losses, err := s.lossesIn(st.ID, "", "deleted")
 	outcome.Losses = slices.DeleteFunc(losses, func(loss Loss) bool { return loss.isUnder(request.Options.Retain) })
+	if err == nil {
+		outcome.RealChange, err = realChange(s, st, request.Options, st.Revision)
+	}
 	// The engine refuses a protected stack, so there is nothing to ask about.
-	if err != nil || !request.Consent.covers(outcome.Losses) && !st.Protected {
+	if err != nil || !request.Consent.agreesTo(outcome) && !st.Protected {
 		return outcome, err
 	}
 	started, err := s.startDelete(ctx, st, request.Options)

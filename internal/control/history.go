@@ -16,6 +16,9 @@ const userAgent = "formwork"
 
 // record enters a call on the engine in the call history, as the API call that it stands for.
 func (s *Service) record(scope provider.Scope, operation string, err error, input ...value.Entry) {
+	if s.Cloud == nil {
+		return // AWS keeps its own
+	}
 	var refusal *wire.Error
 	if refused := diag.AsError(err); refused != nil {
 		refusal = wire.Errorf(refused.Code, "%s", refused.Message)

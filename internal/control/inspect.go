@@ -33,7 +33,7 @@ func (s *Service) Inspect(ctx context.Context, request DeployRequest) (Inspectio
 		given := changeSet.Parameters[declared.Name].Or(declared.Body.Get("Default"))
 		isUnknown := given.IsAbsent()
 		if !isUnknown && declared.IsStored() {
-			_, err := s.Cloud.Parameter(ctx, st.Scope, given.Text())
+			_, err := s.Account.Parameter(ctx, st.Scope, given.Text())
 			isUnknown = err != nil
 		}
 		if isUnknown {

@@ -34,6 +34,9 @@ func (s *Service) machines(ctx context.Context, request MachineRequest) (machine
 	if err != nil {
 		return nil, nil, err
 	}
+	if s.Machines == nil {
+		return nil, nil, diag.Invalid("%s is on AWS, and formwork can look only into instances that it has booted", st.Name)
+	}
 	machines, err = s.Machines.Find(st.Scope, st.Name, request.Resource)
 	if err == nil && len(machines) == 0 {
 		err = diag.Invalid("%s has no booted instance named %s; one is booted if it has user data and is launched with --boot", st.Name, request.Resource)

@@ -90,7 +90,7 @@ func (s *Service) fillFromSSM(ctx context.Context, request engine.Request, names
 			request.Parameters[key] = value.String("") // the engine refuses it, with a suggestion
 			continue
 		}
-		stored, err := s.Cloud.Parameter(ctx, request.Stack.Scope, names[key])
+		stored, err := s.Account.Parameter(ctx, request.Stack.Scope, names[key])
 		switch isMissing := errors.Is(err, provider.ErrNotFound); {
 		case declared.IsStored():
 			findings.Add(diag.Errorf(eval.CodeParameter, declared.At, "%s takes the name of an SSM parameter, not its value", key).

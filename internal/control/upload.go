@@ -15,6 +15,10 @@ import (
 func (c *Client) Package(ctx context.Context, scope provider.Scope, name string, options packaging.Options) (*packaging.Project, error) {
 	b := bucket{c, scope, "formwork-artifacts-" + scope.Account + "-" + scope.Region}
 	options.Scope, options.Bucket, options.Upload = scope, b.name, b.ensure
+	if c.Upload != nil {
+		options.Bucket = c.Bucket
+		options.Upload = func(ctx context.Context, key string, data []byte) error { return c.Upload(ctx, scope, key, data) }
+	}
 	return packaging.Package(ctx, name, options)
 }
 

@@ -97,7 +97,7 @@ func (e *Engine) compare(ctx context.Context, scope provider.Scope, deployed pla
 		drift.Status = stack.Gone
 		return drift, nil
 	}
-	if err != nil {
+	if err != nil || live.IsUnknown() {
 		return drift, err
 	}
 	if facts.Taggable && len(deployed.Tags) > 0 {

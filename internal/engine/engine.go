@@ -60,6 +60,8 @@ type Config struct {
 	// Passive makes the engine only record operations as open, for when several share
 	// their records and a queue says who runs what; see [Engine.Resume].
 	Passive bool
+	// Await, for a passive engine, returns once the operation that another runs on a tree has ended.
+	Await func(ctx context.Context, treeID string) error
 
 	// Delay holds a resource back on the simulated clock, to try an order that the
 	// template allows but does not guarantee.
@@ -204,6 +206,9 @@ func (e *Engine) Changed() <-chan struct{} {
 // Wait returns a stack once this engine runs no operation on its tree.
 func (e *Engine) Wait(ctx context.Context, stackID string) (stack.Stack, error) {
 	r, err := e.runOf(stackID)
+	if err == nil && r == nil && e.config.Await != nil {
+		err = e.awaitOther(ctx, stackID)
+	}
 	if r != nil {
 		select {
 		case <-r.ended:
@@ -216,6 +221,19 @@ func (e *Engine) Wait(ctx context.Context, stackID string) (stack.Stack, error) 
 		return stack.Stack{}, err
 	}
 	return e.Stack(ByID(stackID))
+}
+
+// awaitOther waits for another engine, and then forgets what that one may have changed.
+func (e *Engine) awaitOther(ctx context.Context, stackID string) error {
+	s, err := e.Stack(ByID(stackID))
+	if err != nil || !s.Status.IsBusy() {
+		return err
+	}
+	err = e.config.Await(ctx, s.TreeID())
+	e.mu.Lock()
+	defer e.unlock()
+	clear(e.stacks)
+	return err
 }
 
 // Linger waits for an operation that is about to end: until it does, has to wait

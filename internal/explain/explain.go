@@ -21,6 +21,7 @@ import (
 	"formwork/internal/host"
 	"formwork/internal/plan"
 	"formwork/internal/provider"
+	"formwork/internal/provider/remote"
 	"formwork/internal/stack"
 	"formwork/internal/template"
 	"formwork/internal/value"
@@ -32,22 +33,25 @@ type Explainer struct{ *host.System }
 // inquiry is one question. It keeps the first error of its many reads, so that the
 // code which words findings need not pass errors along; a failed read gives nothing.
 type inquiry struct {
-	ctx       context.Context
-	engine    *engine.Engine
+	ctx     context.Context
+	engine  *engine.Engine
+	history map[provider.Scope][]trail.Event
+	// These three are nil if the resources are real. Then remote reads them, unless AWS may not be reached.
 	cloud     *cloud.Cloud
 	trail     *trail.Trail
 	functions *invoke.Service
-	history   map[provider.Scope][]trail.Event
+	remote    *remote.Cloud
 	// secrets are the texts of the secret parameters and attributes that were read.
 	secrets []string
 	err     error
 }
 
 func (x *Explainer) inquire(ctx context.Context) *inquiry {
-	return &inquiry{
-		ctx: ctx, engine: x.Engine, cloud: x.Cloud.Cloud, trail: x.Cloud.Trail, functions: x.Functions,
-		history: map[provider.Scope][]trail.Event{},
+	q := &inquiry{ctx: ctx, engine: x.Engine, remote: x.Remote, history: map[provider.Scope][]trail.Event{}}
+	if x.Cloud != nil {
+		q.cloud, q.trail, q.functions = x.Cloud.Cloud, x.Cloud.Trail, x.Functions
 	}
+	return q
 }
 
 func (q *inquiry) note(err error) { q.err = cmp.Or(q.err, err) }
@@ -87,7 +91,14 @@ func (q *inquiry) isGone(scope provider.Scope, typeName string, resource provide
 	if facts, known := q.engine.Catalog().Type(typeName); !known || facts.IsBuiltIn() || resource.Identifier == "" {
 		return false
 	}
-	_, _, err := q.cloud.Read(q.ctx, scope, typeName, resource.Identifier)
+	var err error
+	if q.cloud != nil {
+		_, _, err = q.cloud.Read(q.ctx, scope, typeName, resource.Identifier)
+	} else if q.remote != nil {
+		if _, _, err = q.remote.Read(q.ctx, scope, typeName, resource.Identifier); diag.AsError(err) != nil {
+			return false // what the credentials may not read must not stop the explanation
+		}
+	}
 	if errors.Is(err, provider.ErrNotFound) {
 		return true
 	}

@@ -25,7 +25,7 @@ func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC
 // lastCall returns the latest successful call that starts with one of some verbs and names all the ids.
 func (q *inquiry) lastCall(scope provider.Scope, verbs []string, ids ...string) (trail.Event, bool) {
 	calls, known := q.history[scope]
-	if !known {
+	if !known && q.trail != nil {
 		var err error
 		calls, err = q.trail.Events(scope)
 		q.note(err)
@@ -52,8 +52,25 @@ func (q *inquiry) withCall(finding diag.Finding, did string, scope provider.Scop
 var errRehearsal = errors.New("only a rehearsal")
 
 // twin returns the resource that stands in the way of making one with these
-// properties, if no stack holds it. The cloud is asked by a creation that is undone.
+// properties, if no stack holds it.
 func (q *inquiry) twin(scope provider.Scope, typeName string, properties value.Value) (twin provider.Resource) {
+	if q.cloud != nil {
+		twin = q.localTwin(scope, typeName, properties)
+	} else if q.remote != nil {
+		identifier, err := q.remote.Identify(q.ctx, scope, typeName, properties)
+		if identifier != "" {
+			twin, _, err = q.remote.Read(q.ctx, scope, typeName, identifier)
+		}
+		q.note(err)
+	}
+	if owner, _ := q.ownerOf(scope, twin.PhysicalID); owner != "" {
+		return provider.Resource{}
+	}
+	return twin
+}
+
+// localTwin asks the local cloud, by a creation that is undone.
+func (q *inquiry) localTwin(scope provider.Scope, typeName string, properties value.Value) (twin provider.Resource) {
 	err := q.cloud.Do(scope, func(tx *cloud.Tx) error {
 		_, err := tx.Create(typeName, properties)
 		if refusal := cloud.AsRefusal(err); refusal != nil && refusal.HandlerCode() == provider.AlreadyExists {
@@ -66,9 +83,6 @@ func (q *inquiry) twin(scope provider.Scope, typeName string, properties value.V
 	})
 	if !errors.Is(err, errRehearsal) {
 		q.note(err)
-	}
-	if owner, _ := q.ownerOf(scope, twin.PhysicalID); owner != "" {
-		return provider.Resource{}
 	}
 	return twin
 }

@@ -37,8 +37,8 @@ type CodeOptions struct {
 func (h *Host) runCode(s *System, config *engine.Config) *wire.Service {
 	options, c := h.options.Code, s.Cloud
 	tools := cmp.Or(options.Tools, &toolbox.Toolbox{})
-	server, _ := netip.ParseAddrPort(strings.TrimPrefix(h.options.URL, "http://")) // without a server, the port is 0
-	s.sandbox = sandbox.New(sandbox.Config{Handler: http.HandlerFunc(s.serveCode), Port: int(server.Port()), Unconfined: options.NoSandbox})
+	server, _ := netip.ParseAddrPort(strings.TrimPrefix(WithoutToken(h.options.URL), "http://")) // without a server, the port is 0
+	s.sandbox = sandbox.New(sandbox.Config{Handler: h.options.Access.lenient(s.serveCode), Port: int(server.Port()), Unconfined: options.NoSandbox})
 
 	logService := logs.New(c.Cloud)
 	s.Functions = invoke.New(invoke.Config{

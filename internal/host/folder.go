@@ -26,7 +26,7 @@ type BusyError struct {
 
 func (e *BusyError) Error() string {
 	if e.URL != "" {
-		return fmt.Sprintf("the server at %s is using %s", e.URL, e.Dir)
+		return fmt.Sprintf("the server at %s is using %s", WithoutToken(e.URL), e.Dir)
 	}
 	return "another formwork is using " + e.Dir
 }

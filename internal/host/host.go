@@ -13,6 +13,7 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/engine"
 	"formwork/internal/provider"
+	"formwork/internal/provider/remote"
 )
 
 // Options say what to host.
@@ -29,6 +30,10 @@ type Options struct {
 	Engine engine.Config
 	// Code says how a template's code is run.
 	Code CodeOptions
+	// Connect, if set, gives the AWS account in which resources are made, in place of the local cloud.
+	Connect func(*catalog.Catalog) (*remote.Cloud, error)
+	// Access is how [Host.Serve] lets callers in.
+	Access Access
 	// Mount returns the handler of formwork's own paths: those under [OwnPrefix] and
 	// [ConsolePrefix]. It is called again whenever the system is opened anew.
 	Mount func(*System) http.Handler
@@ -40,6 +45,8 @@ type Host struct {
 	folder  *folder
 	// scratch holds objects' bytes: the state folder, or else a temporary one.
 	scratch string
+	// remote is nil unless resources are real.
+	remote *remote.Cloud
 
 	mu     sync.Mutex
 	system *System
@@ -59,7 +66,13 @@ func Open(options Options) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = h.System(); err == nil && h.folder != nil && options.URL != "" {
+	if options.Connect != nil {
+		h.remote, err = options.Connect(options.Catalog)
+	}
+	if err == nil {
+		_, err = h.System()
+	}
+	if err == nil && h.folder != nil && options.URL != "" {
 		err = h.folder.advertise(options.URL)
 	}
 	if err != nil {
@@ -77,7 +90,7 @@ func (h *Host) System() (*System, error) {
 		return nil, engine.ErrClosed
 	}
 	if h.system != nil && h.system.Store.Err() != nil {
-		_ = h.system.close() // it can only repeat the failure
+		_ = h.system.Close() // it can only repeat the failure
 		h.system = nil
 	}
 	var err error
@@ -108,7 +121,7 @@ func (h *Host) Close() (err error) {
 	h.closed = true
 	h.mu.Unlock()
 	if system != nil {
-		err = system.close()
+		err = system.Close()
 	}
 	if h.folder == nil {
 		return errors.Join(err, os.RemoveAll(h.scratch))

@@ -12,7 +12,9 @@ import (
 	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/local"
 	"formwork/internal/engine"
+	"formwork/internal/provider"
 	"formwork/internal/provider/custom"
+	"formwork/internal/provider/remote"
 	"formwork/internal/sandbox"
 	"formwork/internal/store"
 	"formwork/internal/store/sqlite"
@@ -32,8 +34,15 @@ const DefaultAddress = "127.0.0.1:4566"
 // System is one opening of a state: everything in it shares one store.
 type System struct {
 	Store  *store.Store
-	Cloud  *local.Cloud
 	Engine *engine.Engine
+	// Account is what templates read, in whichever cloud.
+	Account provider.Account
+
+	// AWSAccount is set if the state belongs to AWS, and Remote if that account may be reached.
+	AWSAccount string
+	Remote     *remote.Cloud
+	// Cloud is the local cloud. It, Functions and Machines are nil if the state belongs to AWS.
+	Cloud *local.Cloud
 
 	// Functions runs functions and reads their logs, and Machines holds the instances that were booted.
 	Functions *invoke.Service
@@ -47,17 +56,38 @@ type System struct {
 
 func (h *Host) openSystem() (_ *System, err error) {
 	var backend store.Backend = &store.Memory{}
+	isNew := h.folder == nil || h.remote != nil && !HasState(h.folder.dir)
 	if h.folder != nil {
 		if backend, err = sqlite.Open(filepath.Join(h.folder.dir, stateFile)); err != nil {
 			return nil, err
 		}
 	}
-	s := &System{Store: store.New(backend), own: http.NotFoundHandler(), opened: make(chan struct{})}
+	records := store.New(backend)
+	if h.remote != nil {
+		if err := Bind(records, h.remote.Home.Account, isNew); err != nil {
+			return nil, errors.Join(err, records.Close())
+		}
+		return OpenOnAWS(records, h.remote, h.options)
+	}
+	switch account, isReal, err := store.Get[string](records, ownerKey()); {
+	case err != nil:
+		return nil, errors.Join(err, records.Close())
+	case isReal && h.options.URL != "":
+		return nil, errors.Join(NeedsAWS(account), records.Close())
+	case isReal:
+		return openToRead(backend, account, h.options)
+	}
+	return h.openLocal(records)
+}
+
+func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
+	s := &System{Store: records, own: http.NotFoundHandler(), opened: make(chan struct{})}
 	defer close(s.opened)
 	if s.Cloud, err = local.New(local.Config{Store: s.Store, Catalog: h.options.Catalog, Dir: h.scratch}); err != nil {
 		return nil, errors.Join(err, s.Store.Close())
 	}
 	config := h.options.Engine
+	s.Account, config.Observe = s.Cloud, logStacks(h.options.Access.Log, config.Observe)
 	config.Store, config.Catalog, config.Provider, config.Account = s.Store, h.options.Catalog, s.Cloud, s.Cloud
 	config.HandleURL = func(token string) string {
 		return cmp.Or(h.options.URL, "http://"+DefaultAddress) + handlePrefix + token
@@ -68,7 +98,7 @@ func (h *Host) openSystem() (_ *System, err error) {
 	}
 	s.handles = api.Handles(s.Engine, s.Store.Sync)
 	s.aws = wire.NewMux(
-		wire.Options{Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Observe: s.Cloud.Observe},
+		wire.Options{Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Observe: logCalls(h.options.Access.Log, s.Cloud.Observe)},
 		append(s.Cloud.Services(), logs, api.New(s.Engine))...)
 	if h.options.Mount != nil {
 		s.own = h.options.Mount(s)
@@ -76,7 +106,7 @@ func (h *Host) openSystem() (_ *System, err error) {
 	// A command leaves these to a server, which has the time to see them through.
 	if h.options.URL != "" {
 		if err := s.Functions.Resume(); err != nil {
-			return nil, errors.Join(err, s.close())
+			return nil, errors.Join(err, s.Close())
 		}
 	}
 	return s, nil
@@ -106,7 +136,10 @@ func isConsole(r *http.Request) bool {
 		r.URL.Path == "/" && r.URL.RawQuery == "" && strings.Contains(r.Header.Get("Accept"), "text/html")
 }
 
-func (s *System) close() error {
-	s.Engine.Close()
+// Close stops operations where they are, and saves the state. A host closes its own system.
+func (s *System) Close() error {
+	if s.Engine.Close(); s.Cloud == nil {
+		return s.Store.Close()
+	}
 	return errors.Join(s.stopCode(), s.Store.Close())
 }

@@ -37,6 +37,7 @@ func eachBackend(t *testing.T, test func(t *testing.T, open func() store.Backend
 			return backend
 		})
 	})
+	onPostgres(t, test)
 }
 
 func put(id, text string) store.Write { return store.Put(store.Key{Bucket: "b", ID: id}, text) }

@@ -153,5 +153,13 @@ func (s *Session) validate(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
+// Forget starts the session afresh, for a user who has dropped all that it read.
+func (s *Session) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.seen)
+	clear(s.sizes)
+}
+
 // Close implements [store.Backend]. The pool stays open.
 func (s *Session) Close() error { return nil }

@@ -1,0 +1,167 @@
+package host
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+// Access says who can reach a server, and how. The zero value trusts whoever is on this machine.
+type Access struct {
+	// Token must be the first segment of every request's path, unless it is empty. It is in the
+	// path because AWS's clients can be given an endpoint, but no header.
+	Token string
+	// TLS holds the certificate, if the server ends TLS itself.
+	TLS *tls.Config
+	// BehindProxy is the operator's word that a proxy in front ends TLS.
+	BehindProxy bool
+	// URL is where clients reach the server, if that is not the address it listens on.
+	URL string
+	// Log, if set, hears of calls and of stacks' statuses.
+	Log *slog.Logger
+}
+
+// NewToken returns a random token.
+func NewToken() string { return rand.Text() }
+
+// IsLoopback reports whether only this machine can reach an address.
+func IsLoopback(address string) bool {
+	name, _, _ := net.SplitHostPort(address) // what is no address has no name
+	ip, _ := netip.ParseAddr(name)
+	return name == "localhost" || ip.IsLoopback()
+}
+
+// Check refuses to serve an address unsafely.
+func (a Access) Check(address string) error {
+	const shortestToken = 20
+	const tokenCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+	_, _, addressErr := net.SplitHostPort(address)
+	public, urlErr := url.Parse(a.URL)
+	switch isExposed := !IsLoopback(address); {
+	case addressErr != nil:
+		return fmt.Errorf("%q is not an address such as %s", address, DefaultAddress)
+	case isExposed && a.TLS == nil && !a.BehindProxy:
+		return fmt.Errorf("%s is not a loopback address, so it needs TLS: pass --tls-cert and --tls-key, or --behind-proxy if a proxy ends TLS", address)
+	case a.Token == "" && (isExposed || a.BehindProxy):
+		return errors.New("a server that other machines can reach needs a token")
+	case a.Token != "" && (len(a.Token) < shortestToken || strings.Trim(a.Token, tokenCharacters) != ""):
+		return fmt.Errorf("a token must be at least %d letters, digits, hyphens and underscores", shortestToken)
+	case a.URL != "" && (urlErr != nil || public.Host == "" || strings.TrimSuffix(a.URL, "/") != "https://"+public.Host):
+		return errors.New("the server's URL must be like https://formwork.example.com, with no path")
+	}
+	return nil
+}
+
+// Listen opens an address, and returns the URL for clients, token and all.
+func (a Access) Listen(address string) (net.Listener, string, error) {
+	if err := a.Check(address); err != nil {
+		return nil, "", err
+	}
+	if port, isNamed := strings.CutPrefix(address, "localhost:"); isNamed {
+		address = "127.0.0.1:" + port
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, "", err
+	}
+	own := "http://" + listener.Addr().String()
+	if a.TLS != nil {
+		listener, own = tls.NewListener(listener, a.TLS), "https://"+listener.Addr().String()
+	}
+	return listener, strings.TrimSuffix(strings.TrimSuffix(cmp.Or(a.URL, own), "/")+"/"+a.Token, "/"), nil
+}
+
+// Listen opens a loopback address for a server without a token, and returns its URL.
+func Listen(address string) (net.Listener, string, error) { return Access{}.Listen(address) }
+
+// WithoutToken returns a server's URL as it may be shown.
+func WithoutToken(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || address == "" {
+		return ""
+	}
+	return parsed.Scheme + "://" + parsed.Host
+}
+
+// guard admits those who have the token, and keeps other sites' pages away.
+func (a Access) guard(isLoopback bool, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		inner, hasToken := a.admit(r)
+		if a.Token != "" {
+			w.Header().Set("Referrer-Policy", "same-origin") // a page's address holds the token
+		}
+		switch {
+		case !hasToken:
+			if a.Log != nil {
+				a.Log.Warn("request without the token", "from", r.RemoteAddr) // its path may be a mistyped token
+			}
+			http.Error(w, "this server needs its token, as the first segment of the URL's path", http.StatusForbidden)
+		case isLoopback && !a.BehindProxy && a.URL == "" && !isLocalName(r.Host):
+			// A page's own name may have been made to resolve to this machine.
+			http.Error(w, "formwork answers only to an IP address, localhost or *.localhost", http.StatusForbidden)
+		case a.isCrossSite(inner):
+			http.Error(w, "formwork does not answer requests from other sites' pages", http.StatusForbidden)
+		case r.URL.Path == "/"+a.Token && a.Token != "" && isConsole(inner):
+			// The console's links are relative, and would lose the token.
+			http.Redirect(w, r, r.URL.Path+"/", http.StatusFound)
+		default:
+			next.ServeHTTP(w, inner)
+		}
+	})
+}
+
+// admit returns a request as it would be without a token, and whether it had the right one.
+func (a Access) admit(r *http.Request) (*http.Request, bool) {
+	if a.Token == "" {
+		return r, true
+	}
+	given, _, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")
+	// Digests have one length, so the time taken tells nothing of the token's either.
+	if offered, wanted := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(a.Token)); subtle.ConstantTimeCompare(offered[:], wanted[:]) != 1 {
+		return r, false
+	}
+	inner, address := *r, *r.URL
+	address.Path, address.RawPath = cmp.Or(strings.TrimPrefix(address.Path, "/"+given), "/"), strings.TrimPrefix(address.RawPath, "/"+given)
+	inner.URL, inner.RequestURI = &address, address.RequestURI()
+	return &inner, true
+}
+
+func isLocalName(hostPort string) bool {
+	name := strings.ToLower((&url.URL{Host: hostPort}).Hostname())
+	_, err := netip.ParseAddr(name)
+	return err == nil || name == "localhost" || strings.HasSuffix(name, ".localhost")
+}
+
+// isCrossSite covers GET too, since AWS's query protocol changes things through it.
+// A link to the console may be followed from anywhere.
+func (a Access) isCrossSite(r *http.Request) bool {
+	own := "http://" + r.Host
+	if a.TLS != nil || a.BehindProxy {
+		own = "https://" + r.Host
+	}
+	switch site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin"); {
+	case origin != "" && origin != own && origin != strings.TrimSuffix(a.URL, "/"):
+		return true
+	case site == "" || site == "none" || site == "same-origin":
+		return false
+	}
+	return r.Header.Get("Sec-Fetch-Dest") != "document" || !isConsole(r)
+}
+
+// lenient serves the sandbox, whose code needs no token but may be given a URL that has it.
+func (a Access) lenient(next http.HandlerFunc) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		inner, _ := a.admit(r)
+		next(w, inner)
+	})
+}
