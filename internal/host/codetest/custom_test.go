@@ -279,6 +279,18 @@ func TestInvoke(t *testing.T) {
 	w.eventually("the event", func() bool { return w.functionLog("later") != "" })
 }
 
+// This client sends a call to the host of the queue's URL, whatever AWS_ENDPOINT_URL says.
+func TestTheSQSClientReachesFormwork(t *testing.T) {
+	t.Parallel()
+	w := unattended(t, host.CodeOptions{})
+	w.create(role+inline("Fn", node, `const { SQS } = require("@aws-sdk/client-sqs");
+		exports.handler = (QueueUrl) => new SQS().sendMessage({ QueueUrl, MessageBody: "from inside" })`)+
+		"  Queue: {Type: AWS::SQS::Queue}\nOutputs: {URL: {Value: !Ref Queue}}", "CREATE_COMPLETE")
+	queue := value.String(w.output("URL")).JSON()
+	w.contains(w.request("lambda", http.MethodPost, "/2015-03-31/functions/Fn/invocations", queue).Body.String(), "MessageId")
+	w.contains(w.call("sqs", "AmazonSQS.ReceiveMessage", `{"QueueUrl": `+queue+"}").JSON(), "from inside")
+}
+
 func TestAQueueDeliversBatches(t *testing.T) {
 	t.Parallel()
 	const handler = `
