@@ -85,6 +85,8 @@ func TestBrokenTemplatesAreRefusedAndLeaveNoStack(t *testing.T) {
 		{body(stored("A", "x", "DeletionPolicy: Keep")), "Unrecognized DeletionPolicy Keep"},
 		{body(stored("A", "x", "DeletionPolicy: Snapshot")), "does not support deletion policy Snapshot"},
 		{body(stored("A", doubling)), "too large"},
+		{body("Mappings: {M: {a: {b: "+strings.Repeat("x", 20_000)+"}}}", stored("A", "x", "Metadata: {L: ["+strings.Repeat("!FindInMap [M, a, b], ", 1000)+"]}")), "too large"},
+		{body("Parameters: {P: {Type: String, Default: "+strings.Repeat("a", 60)+"!, AllowedPattern: '(?=a)(a|aa|a?a)+(?<!b)'}}", " Q: "+queue), "in reasonable time"},
 		{body("Conditions: {A: !Not [!Condition B], B: !Not [!Condition A]}", " Q: "+queue), "Circular dependency between conditions"},
 		{body("Outputs: {O: {Value: [a]}}", " Q: "+queue), "must evaluate to a String"},
 		{body("Parameters: {P: {Type: Number, Default: x}}", " Q: "+queue), "Parameter 'P' must be a number."},

@@ -11,12 +11,15 @@ import (
 
 // maxProduced bounds what the functions of one resource may make, since a few
 // nested Fn::Sub calls can double a text forty times.
-const maxProduced = 4 << 20
+const maxProduced = 2 << 20
 
 func (e *evaluation) evaluate(expression value.Value) value.Value {
 	function, argument := template.Call(expression)
 	if function == "" {
 		return e.children(expression)
+	}
+	if e.Produced > maxProduced {
+		return tooLarge()
 	}
 	at := expression.Range()
 	var result value.Value
@@ -34,8 +37,13 @@ func (e *evaluation) evaluate(expression value.Value) value.Value {
 	default:
 		result = e.apply(call{function, e.evaluate(argument), at})
 	}
+	if !e.produce(result.Size(), at) {
+		return tooLarge()
+	}
 	return result.At(at)
 }
+
+func tooLarge() value.Value { return value.Unknown("the result is too large") }
 
 // children evaluates the parts of plain data. A part that comes out absent is
 // dropped, and leaves its origins with its parent.
@@ -150,19 +158,20 @@ func (e *evaluation) concatenate(pieces []value.Value, delimiter string, at diag
 		size += len(texts[i]) + len(delimiter)
 	}
 	if !e.produce(size, at) {
-		return value.Unknown("the text is too long")
+		return tooLarge()
 	}
 	return value.String(strings.Join(texts, delimiter)).DerivedFrom(pieces...)
 }
 
-// produce reports whether there is room for a result of this size.
+// produce reports whether there is room for a result of this size. One that could be
+// huge is counted before it is made, and so twice.
 func (e *evaluation) produce(size int, at diag.Range) bool {
-	if e.produced <= maxProduced && e.produced+size > maxProduced {
+	if e.Produced <= maxProduced && e.Produced+size > maxProduced {
 		e.fail(diag.Errorf(template.CodeQuota, at, "the functions here produce more than %d MB", maxProduced>>20).
 			WithAWS("Template error: the result of an intrinsic function is too large"))
 	}
-	e.produced += size
-	return e.produced <= maxProduced
+	e.Produced += size
+	return e.Produced <= maxProduced
 }
 
 // call is a function with its argument evaluated.

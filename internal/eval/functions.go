@@ -47,10 +47,6 @@ func (e *evaluation) compute(c call) value.Value {
 		if first.Text() == "" || !second.IsScalar() {
 			return e.misuse(c, "needs a delimiter and text, not %s", second.Kind())
 		}
-		const bytesPerItem = 16
-		if !e.produce(len(second.Text())+bytesPerItem*strings.Count(second.Text(), first.Text()), c.at) {
-			return value.Unknown("the list is too long")
-		}
 		return value.Strings(strings.Split(second.Text(), first.Text())...)
 	case "Fn::FindInMap":
 		return e.findInMap(c)
@@ -78,8 +74,6 @@ func (e *evaluation) computeOnText(c call) value.Value {
 		return e.lookUp(Lookup{Kind: LookupZones, Name: cmp.Or(text, e.Stack.Region)}, c.at)
 	case c.function == "Fn::ImportValue":
 		return e.lookUp(Lookup{Kind: LookupExport, Name: text}, c.at).From(value.Origin{Kind: value.FromImport, Name: text, At: c.at})
-	case !e.produce(base64.StdEncoding.EncodedLen(len(text)), c.at):
-		return value.Unknown("the text is too long")
 	}
 	return value.String(base64.StdEncoding.EncodeToString([]byte(text)))
 }
@@ -124,9 +118,6 @@ func (e *evaluation) findInMap(c call) value.Value {
 			finding = finding.WithNote(found.Range(), "its keys are %s", strings.Join(found.Keys(), ", "))
 		}
 		return e.fail(finding.Suggesting(shown[depth], found.Keys()))
-	}
-	if !e.produce(found.Len(), c.at) {
-		return value.Unknown("the list is too long")
 	}
 	return found.From(value.Origin{Kind: value.FromMapping, Name: shown[0], Detail: shown[1] + "." + shown[2], At: c.at})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"formwork/internal/diag"
@@ -48,6 +49,7 @@ func (p Parameter) Value() value.Value {
 // Bind gives each parameter its supplied value or its default, checks the
 // constraints, and reads the SSM-backed ones. A parameter with a problem is unknown.
 func Bind(declared []*template.Parameter, supplied map[string]value.Value, outside Outside) ([]Parameter, diag.Findings) {
+	patterns := &patternChecker{}
 	var bound []Parameter
 	var names, unset, unfetched []string
 	var unsetFindings, violations, unfetchedFindings diag.Findings
@@ -78,7 +80,7 @@ func Bind(declared []*template.Parameter, supplied map[string]value.Value, outsi
 			}
 			parameter.Resolved = stored.Or(value.Unknown(parameter.Key + " could not be read")).DerivedFrom(parameter.Given)
 		default:
-			violations.Add(checkConstraints(declaration, parameter)...)
+			violations.Add(checkConstraints(declaration, parameter, patterns)...)
 		}
 		bound = append(bound, parameter)
 	}
@@ -110,7 +112,7 @@ func allWorded(findings diag.Findings, format, list string) diag.Findings {
 	return findings
 }
 
-func checkConstraints(declaration *template.Parameter, parameter Parameter) diag.Findings {
+func checkConstraints(declaration *template.Parameter, parameter Parameter, patterns *patternChecker) diag.Findings {
 	if size := len(parameter.Given.Text()); size > MaxParameterBytes {
 		return diag.Findings{diag.Errorf(template.CodeQuota, declaration.At,
 			"the value of %s has %d bytes; CloudFormation allows %d", parameter.Key, size, MaxParameterBytes).
@@ -122,6 +124,9 @@ func checkConstraints(declaration *template.Parameter, parameter Parameter) diag
 	}
 	for _, item := range items {
 		constraint, demand := violation(declaration, item.Text())
+		if demand == "" {
+			constraint, demand = "AllowedPattern", patterns.violation(declaration, item.Text())
+		}
 		if demand == "" {
 			continue
 		}
@@ -163,8 +168,28 @@ func violation(declaration *template.Parameter, text string) (constraint, demand
 		return "MinLength", "must contain at least " + body.Get("MinLength").Text() + " characters"
 	case isString && length > bound("MaxLength", length):
 		return "MaxLength", "must contain at most " + body.Get("MaxLength").Text() + " characters"
-	case !isNumber && body.Has("AllowedPattern") && pattern.Compile("^(?:"+body.Get("AllowedPattern").Text()+`)\z`).Rejects(text):
-		return "AllowedPattern", "must match pattern " + body.Get("AllowedPattern").Text()
 	}
 	return "", ""
+}
+
+// patternChecker checks AllowedPattern for all of a template's parameters, within one budget of time.
+type patternChecker struct{ spent time.Duration }
+
+func (c *patternChecker) violation(declaration *template.Parameter, text string) (demand string) {
+	const budget = time.Second
+	allowed := declaration.Body.Get("AllowedPattern").Text()
+	if allowed == "" || declaration.ItemType() == "Number" {
+		return ""
+	}
+	verdict, began := pattern.TooSlow, time.Now()
+	if c.spent < budget {
+		verdict = pattern.Compile("^(?:" + allowed + `)\z`).Test(text)
+	}
+	switch c.spent += time.Since(began); verdict {
+	case pattern.Mismatch:
+		return "must match pattern " + allowed
+	case pattern.TooSlow:
+		return "cannot be matched against its AllowedPattern in reasonable time"
+	}
+	return ""
 }

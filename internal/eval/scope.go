@@ -122,7 +122,9 @@ type Report struct {
 	Missing []Missing
 	// References are the dynamic references met, without their braces.
 	References []string
-	Findings   diag.Findings
+	// Produced is about how many bytes the functions have made.
+	Produced int
+	Findings diag.Findings
 }
 
 // Evaluate returns the value of an expression. It leaves dynamic references as text.
@@ -136,8 +138,6 @@ type evaluation struct {
 	*Scope
 	Report
 	env Env
-	// produced counts the bytes and items that functions have made.
-	produced int
 }
 
 func (s *Scope) begin(env Env) *evaluation { return &evaluation{Scope: s, env: env} }

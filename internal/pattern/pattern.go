@@ -1,7 +1,7 @@
 // Package pattern runs the Java regular expressions of parameters and schemas.
 //
 // It never rejects a text for a reason of its own: a pattern that neither Go's
-// engine nor a backtracking one can run faithfully, or in time, accepts everything.
+// engine nor a backtracking one can run faithfully accepts everything.
 package pattern
 
 import (
@@ -38,14 +38,30 @@ func Compile(expression string) Pattern {
 	return Pattern{backtracking: backtracking}
 }
 
-// Rejects reports whether text certainly does not match.
-func (p Pattern) Rejects(text string) bool {
-	switch {
-	case p.linear != nil:
-		return !p.linear.MatchString(text)
-	case p.backtracking != nil:
-		matched, err := p.backtracking.MatchString(text)
-		return err == nil && !matched
+// Verdict is the result of a test.
+type Verdict int
+
+// The verdicts.
+const (
+	Accepted Verdict = iota
+	Mismatch
+	TooSlow
+)
+
+// Test matches a text.
+func (p Pattern) Test(text string) Verdict {
+	matched := p.linear == nil || p.linear.MatchString(text)
+	if p.backtracking != nil {
+		var err error
+		if matched, err = p.backtracking.MatchString(text); err != nil {
+			return TooSlow
+		}
 	}
-	return false
+	if !matched {
+		return Mismatch
+	}
+	return Accepted
 }
+
+// Rejects reports whether text certainly does not match.
+func (p Pattern) Rejects(text string) bool { return p.Test(text) == Mismatch }

@@ -87,6 +87,9 @@ func Compile(scope *eval.Scope, types *catalog.Catalog, outside eval.Outside) (*
 		resource := &Resource{declared, facts, definition, report.Reads}
 		c.add(resource)
 		c.absorb(report)
+		if c.produced += report.Produced; c.produced > maxProduced {
+			return c.Target, append(c.findings, diag.Errorf(template.CodeQuota, declared.At, "the template's functions produce more than %d MB", maxProduced>>20))
+		}
 		c.checkSnapshots(resource)
 		edges = append(edges, resource.edges()...)
 	}
@@ -103,8 +106,12 @@ func Compile(scope *eval.Scope, types *catalog.Catalog, outside eval.Outside) (*
 	return c.Target, c.findings
 }
 
+// maxProduced bounds what the functions of all of a template's resources may make.
+const maxProduced = 32 << 20
+
 type compiler struct {
 	*Target
+	produced   int
 	types      *catalog.Catalog
 	references map[string]bool
 	findings   diag.Findings

@@ -55,15 +55,11 @@ func (v Value) Without(keys ...string) Value {
 
 // Merge returns the map v with the entries of over laid on top.
 func (v Value) Merge(over Value) Value {
-	entries := slices.Clone(v.Entries())
+	merged := MapBuilder{entries: slices.Clone(v.Entries())}
 	for _, entry := range over.Entries() {
-		if i := v.indexOf(entry.Key); i >= 0 {
-			entries[i] = entry
-		} else {
-			entries = append(entries, entry)
-		}
+		merged.Add(entry)
 	}
-	return v.WithEntries(entries)
+	return v.WithEntries(merged.entries)
 }
 
 // Append returns the list v with more items. If v is not a list, it counts as an empty one.
@@ -142,6 +138,16 @@ func (v Value) Walk(visit func(Value) bool) bool {
 // Contains reports whether v, or anything in it, satisfies test.
 func (v Value) Contains(test func(Value) bool) bool {
 	return !v.Walk(func(part Value) bool { return !test(part) })
+}
+
+// Size returns about how many bytes v takes when it is written out.
+func (v Value) Size() (size int) {
+	const overhead = 16
+	v.Walk(func(part Value) bool {
+		size += overhead + len(part.Text())
+		return true
+	})
+	return size
 }
 
 // HasUnknown reports whether any part of v is unknown.

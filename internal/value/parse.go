@@ -33,6 +33,9 @@ func ParseSource(file *diag.File, duplicate func(first, second Entry)) (Value, e
 	return (&parser{file: file, text: file.Text, line: 1, column: 1, duplicate: duplicate}).document()
 }
 
+// searchable is the size up to which searching a map beats indexing it.
+const searchable = 16
+
 // MapBuilder collects a map's entries; of two equal keys the last wins.
 type MapBuilder struct {
 	entries []Entry
@@ -41,7 +44,6 @@ type MapBuilder struct {
 
 // Add adds an entry, and returns the one that it overrides, if any.
 func (b *MapBuilder) Add(entry Entry) (overridden Entry, found bool) {
-	const searchable = 16
 	if b.index == nil && len(b.entries) > searchable {
 		b.index = make(map[string]int)
 		for i := range b.entries {
