@@ -1,10 +1,13 @@
 package api_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
+	"formwork/internal/diag"
+	"formwork/internal/engine"
 	"formwork/internal/stack"
 )
 
@@ -173,4 +176,22 @@ func TestTemplateSummary(t *testing.T) {
 	equal(c, summary.Get("ResourceIdentifierSummaries").Index(0).Get("ResourceIdentifiers"), `["GroupName"]`)
 	c.refused("Circular dependency", "ValidateTemplate", "TemplateBody="+body(stored("A", "!Ref A")))
 	c.refused("Unrecognized resource types", "ValidateTemplate", "TemplateBody="+body(" A: {Type: AWS::No::Such}"))
+}
+
+func TestARepeatedMistakeGivesABoundedAnswer(t *testing.T) {
+	system, err := plain(t).host.System()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, each := range [][2]string{{"Properties: {%s}", "k%d: 1"}, {"Metadata: {L: [%s]}", "!GetAtt A.X%d"}, {"Metadata: {%s}", "k%d: ~"}} {
+		mistakes := make([]string, 20_000)
+		for i := range mistakes {
+			mistakes[i] = fmt.Sprintf(each[1], i)
+		}
+		text := body(" A: "+queue, " Q: {Type: AWS::SQS::Queue, "+fmt.Sprintf(each[0], strings.Join(mistakes, ", "))+"}", stored("Broken", "!Ref Nope"))
+		_, _, err := system.Engine.Inspect(t.Context(), engine.Request{Template: engine.Source{Body: text}})
+		if answer, _ := json.Marshal(diag.AsError(err)); err == nil || len(answer) > 1<<20 {
+			t.Errorf("%s is refused with %d bytes of findings: %v", each[1], len(answer), err != nil)
+		}
+	}
 }

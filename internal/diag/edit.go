@@ -30,6 +30,7 @@ func (r Range) Cut() (before, within, after string) {
 	if r.IsZero() {
 		return "", "", ""
 	}
+	r.Column -= r.File.cut
 	return r.cut(r.File.Line(r.Line))
 }
 

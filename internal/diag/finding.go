@@ -123,8 +123,20 @@ func (f Finding) Wording() string {
 // Findings is a list of findings, in the order in which AWS would meet them.
 type Findings []Finding
 
-// Add appends findings.
-func (fs *Findings) Add(more ...Finding) { *fs = append(*fs, more...) }
+// MaxFindings bounds a list, since a generated template can repeat one mistake a hundred thousand times.
+const MaxFindings = 200
+
+// Add appends findings. A full list takes only its first error.
+func (fs *Findings) Add(more ...Finding) {
+	for _, finding := range more {
+		if len(*fs) < MaxFindings || finding.Severity == SeverityError && !fs.HasErrors() {
+			*fs = append(*fs, finding)
+		}
+	}
+}
+
+// IsFull reports whether looking for more findings is in vain.
+func (fs Findings) IsFull() bool { return len(fs) >= MaxFindings && fs.HasErrors() }
 
 // HasErrors reports whether any finding is an error.
 func (fs Findings) HasErrors() bool { return fs.firstError() >= 0 }

@@ -25,7 +25,7 @@ func (p Palette) Render(f Finding) string {
 		p.excerpt(&out, note.At, SeverityNote)
 	}
 	if f.AWS != "" && f.AWS != f.Message {
-		fmt.Fprintf(&out, "  AWS says: %s\n", indent(f.AWS, "        "))
+		fmt.Fprintf(&out, "  AWS says: %s\n", indent(shortened(f.AWS), "        "))
 	}
 	if f.Fix != nil {
 		fmt.Fprintf(&out, "  fix: %s\n", indent(f.Fix.Message, "       "))
@@ -40,8 +40,9 @@ func (p Palette) excerpt(out *strings.Builder, at Range, severity Severity) {
 	if at.IsZero() {
 		return
 	}
-	line := []rune(Printable(strings.ReplaceAll(at.File.Line(at.Line), "\t", " ")))
-	start := min(max(int(at.Column)-1, 0), len(line))
+	source, before := at.surroundings()
+	line := []rune(Printable(strings.ReplaceAll(source, "\t", " ")))
+	start := min(max(int(at.Column-before)-1, 0), len(line))
 	if cut := start - excerptWidth/2; len(line) > excerptWidth && cut > 0 {
 		line, start = append([]rune("…"), line[cut:]...), start-cut+1
 	}
@@ -66,6 +67,15 @@ func (p Palette) faint(text string) string {
 		return text
 	}
 	return p.Faint(text)
+}
+
+// shortened cuts off a wording in which AWS lists every one of many names.
+func shortened(text string) string {
+	const longest = 1000
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longest], "") + "…"
 }
 
 func indent(text, margin string) string {

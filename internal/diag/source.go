@@ -13,8 +13,9 @@ type File struct {
 	Name string
 	Text string
 
-	// skipped counts the lines before Text, in a file that is only an excerpt.
-	skipped int32
+	// skipped counts the lines before Text, in a file that is only an excerpt, and
+	// cut the characters that a long line has lost at its start.
+	skipped, cut int32
 }
 
 // Line returns a line by its number, without the line ending.
@@ -46,6 +47,17 @@ func (r Range) Or(fallback Range) Range {
 	return r
 }
 
+// IsIn reports whether r points into a file, even if it has been stored and now has only an excerpt of it.
+func (r Range) IsIn(file *File) bool {
+	if r.IsZero() || r.File.Name != file.Name {
+		return false
+	}
+	own, _ := r.surroundings()
+	r.File = file
+	other, _ := r.surroundings()
+	return own == other
+}
+
 // String returns file:line:column.
 func (r Range) String() string {
 	if r.IsZero() {
@@ -61,6 +73,7 @@ type rangeJSON struct {
 	Column int32  `json:"column"`
 	Width  int32  `json:"width"`
 	Source string `json:"source"`
+	Cut    int32  `json:"cut,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -68,7 +81,25 @@ func (r Range) MarshalJSON() ([]byte, error) {
 	if r.IsZero() {
 		return []byte("null"), nil
 	}
-	return json.Marshal(rangeJSON{r.File.Name, r.Line, r.Column, r.Width, r.File.Line(r.Line)})
+	source, cut := r.surroundings()
+	return json.Marshal(rangeJSON{r.File.Name, r.Line, r.Column, r.Width, source, cut})
+}
+
+// surroundings returns the line of r, or of a long one the part around r, and how
+// many characters come before that. A minified template is one long line.
+func (r Range) surroundings() (text string, cut int32) {
+	const margin = 500
+	line, column := r.File.Line(r.Line), r.File.cut
+	start, end, cut := 0, len(line), r.File.cut
+	for offset := range line {
+		if column++; column == r.Column-margin {
+			start, cut = offset, column-1
+		} else if column == r.Column+margin {
+			end = offset
+			break
+		}
+	}
+	return line[start:end], cut
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -77,7 +108,7 @@ func (r *Range) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &decoded); err != nil || decoded == nil {
 		return err
 	}
-	file := &File{Name: decoded.File, Text: decoded.Source, skipped: decoded.Line - 1}
+	file := &File{Name: decoded.File, Text: decoded.Source, skipped: decoded.Line - 1, cut: decoded.Cut}
 	*r = Range{file, decoded.Line, decoded.Column, decoded.Width}
 	return nil
 }

@@ -8,8 +8,8 @@ import (
 
 // Closest returns the candidate that word most likely misspells, or "".
 func Closest(word string, candidates []string) string {
-	const longestName = 255
-	if len(word) > longestName {
+	const longestName, mostCandidates = 255, 3000
+	if len(word) > longestName || len(candidates) > mostCandidates {
 		return ""
 	}
 	best, limit := "", min(len(word)/3+1, 4)

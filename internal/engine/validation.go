@@ -20,12 +20,18 @@ func validateProperties(target *plan.Target) []stack.Validation {
 	var validations []stack.Validation
 	for _, resource := range target.Resources {
 		for _, problem := range resource.Facts.Validate(resource.Definition.Properties) {
+			if len(validations) == diag.MaxFindings {
+				return validations
+			}
 			finding := diag.Errorf(plan.CodeProperty, problem.At.Or(resource.At), "%s", problem.Message).WithAWS("%s", problem.AWS)
 			finding.Resource = resource.LogicalID
 			switch problem.Kind {
 			case catalog.BadValue:
 				continue
 			case catalog.Advisory:
+				if len(validations) >= diag.MaxFindings-1 {
+					continue // the last place is kept for an error
+				}
 				finding.Severity, finding.AWS = diag.SeverityWarning, ""
 			case catalog.MissingProperty:
 				if problem.Path = problem.Path[:len(problem.Path)-1]; len(problem.Path) == 0 {

@@ -66,7 +66,7 @@ func Conceal(findings diag.Findings, document value.Value) diag.Findings {
 	file := edits[0].At.File
 	masked := &diag.File{Name: file.Name, Text: diag.Apply(file.Text, edits)}
 	conceal := func(at *diag.Range) {
-		if !at.IsZero() && at.File.Name == file.Name && at.File.Line(at.Line) == file.Line(at.Line) {
+		if at.IsIn(file) {
 			at.File = masked
 		}
 	}

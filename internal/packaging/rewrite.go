@@ -76,7 +76,7 @@ func writtenWidth(source []rune, text string) int {
 // Any other place, such as one in an earlier revision, stays as it is.
 func (p *Project) Original(at diag.Range) diag.Range {
 	for _, file := range p.files {
-		if at.IsZero() || at.File.Name != file.packaged.Name || at.File.Line(at.Line) != file.packaged.Line(at.Line) {
+		if !at.IsIn(file.packaged) {
 			continue
 		}
 		at.File = file.original

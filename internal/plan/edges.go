@@ -92,7 +92,9 @@ func (t *Target) cycles() diag.Findings {
 		return nil
 	}
 	var findings diag.Findings
-	for _, cycle := range t.Graph.Cycles() {
+	const shown = 10
+	cycles := t.Graph.Cycles()
+	for _, cycle := range cycles[:min(len(cycles), shown)] {
 		finding := diag.Errorf(CodeCycle, t.Resource(cycle[0]).At, "these resources wait for each other: %s → %s", strings.Join(cycle, " → "), cycle[0]).
 			WithAWS("Circular dependency between resources: [%s]", strings.Join(stuck, ", ")).
 			WithFix("give one of them a fixed name and build the reference from that name, or move the reference into a resource of its own " +

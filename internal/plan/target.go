@@ -168,7 +168,8 @@ func (c *compiler) checkEdges(edges []Edge, section string) {
 	}
 	for _, edge := range edges {
 		switch to := c.Resource(edge.To); {
-		case slices.Contains(excluded, edge.To):
+		case c.findings.IsFull():
+		case to == nil && slices.Contains(excluded, edge.To):
 			condition := c.Template.Resource(edge.To).Body.Get("Condition")
 			c.findings.Add(diag.Errorf(template.CodeUnresolved, edge.Range(), "%s does not exist, because its condition is false", edge.To).
 				WithNote(condition.Range(), "%s is false with these parameters", condition.Text()).

@@ -105,7 +105,7 @@ func (c *checker) checkNull(v value.Value, at diag.Range, path []string) {
 // checkKeys reports the keys of a map that are not among those allowed.
 func (c *checker) checkKeys(body value.Value, what, aws string, allowed ...string) {
 	for _, entry := range body.Entries() {
-		if !slices.Contains(allowed, entry.Key) {
+		if !slices.Contains(allowed, entry.Key) && !c.findings.IsFull() {
 			c.findings.Add(diag.Errorf(CodeStructure, entry.KeyAt, "%s is not %s", entry.Key, what).
 				WithAWS(aws, entry.Key).WithFix("use one of %s, or check the indentation", strings.Join(allowed, ", ")).
 				Suggesting(entry.Key, allowed))
@@ -129,7 +129,8 @@ func (c *checker) members(section string, limit int) []value.Entry {
 		c.overQuota(whole.KeyAt, plural, count, limit, fmt.Sprintf("Number of %s, %d, is greater than maximum allowed, %d", plural, count, limit))
 	}
 	var members []value.Entry
-	for _, entry := range whole.Value.Entries() {
+	// Far past the quota, checking every member would only take long.
+	for _, entry := range whole.Value.Entries()[:min(len(whole.Value.Entries()), 2*limit)] {
 		switch {
 		case strings.HasPrefix(entry.Key, ForEachPrefix):
 			c.findings.Add(diag.Errorf(CodeFunction, entry.KeyAt, "Fn::ForEach needs the AWS::LanguageExtensions transform").

@@ -104,6 +104,9 @@ func (c *checker) checkExpressions() {
 }
 
 func (e *expressions) check(v value.Value) {
+	if e.findings.IsFull() || len(e.unresolved) >= maxReported {
+		return
+	}
 	function, argument := Call(v)
 	if function == "" {
 		if name := v.Get("Condition"); v.Len() == 1 && name.IsScalar() && e.section == "Conditions" {
@@ -181,7 +184,7 @@ func (e *expressions) sub(argument value.Value, at diag.Range) {
 		return
 	}
 	for part := range SubParts(text.Text()) {
-		if !part.IsVariable || variables.Has(part.Text) || e.isName(part.Text) || len(e.findings)+len(e.unresolved) > maxReported {
+		if !part.IsVariable || e.findings.IsFull() || len(e.unresolved) >= maxReported || variables.Has(part.Text) || e.isName(part.Text) {
 			continue
 		}
 		resource, _, isAttribute := strings.Cut(part.Text, ".")
@@ -205,12 +208,12 @@ func (e *expressions) sub(argument value.Value, at diag.Range) {
 	}
 }
 
-// maxReported bounds the findings that cost a search of the source or of all names.
+// maxReported bounds the unknown names of one section, which each cost a search of all names.
 const maxReported = 100
 
 func (e *expressions) dependsOn(resource *Resource) {
 	for _, name := range resource.DependsOn() {
-		if name.IsScalar() && !e.isResource(name.Text()) {
+		if name.IsScalar() && len(e.unresolved) < maxReported && !e.isResource(name.Text()) {
 			finding := diag.Errorf(CodeUnresolved, name.Range(), "there is no resource named %s", name.Text())
 			e.addUnresolved(name.Text(), finding, e.Document.Get("Resources").Keys())
 		}
@@ -234,17 +237,14 @@ func (e *expressions) unknownName(name string, at diag.Range) *diag.Finding {
 }
 
 func (e *expressions) addUnresolved(name string, finding diag.Finding, candidates []string) *diag.Finding {
-	if len(e.unresolved) < maxReported {
-		finding = finding.Suggesting(name, candidates)
-	}
-	e.unresolved = append(e.unresolved, unresolvedName{name, finding})
+	e.unresolved = append(e.unresolved, unresolvedName{name, finding.Suggesting(name, candidates)})
 	return &e.unresolved[len(e.unresolved)-1].finding
 }
 
 func (e *expressions) unknownResource(name string, at diag.Range) {
 	if e.resources[name] != nil {
 		e.unknownName(name, at)
-	} else if len(e.findings) < maxReported {
+	} else {
 		e.findings.Add(diag.Errorf(CodeUnresolved, at, "there is no resource named %s", name).
 			WithAWS("Template error: instance of Fn::GetAtt references undefined resource %s", name).
 			Suggesting(name, e.Document.Get("Resources").Keys()))
@@ -253,7 +253,6 @@ func (e *expressions) unknownResource(name string, at diag.Range) {
 
 // reportUnresolved gives each unknown name a finding, worded as AWS's one list of them all.
 func (e *expressions) reportUnresolved() {
-	e.unresolved = e.unresolved[:min(len(e.unresolved), maxReported)]
 	var names []string
 	for _, unresolved := range e.unresolved {
 		names = append(names, unresolved.name)

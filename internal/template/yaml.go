@@ -77,7 +77,7 @@ func (d *yamlDecoder) reject(at diag.Range, format string, args ...any) value.Va
 
 func (d *yamlDecoder) convert(node *yaml.Node, depth int) value.Value {
 	at := d.rangeOf(node)
-	if d.nodes++; d.fatal {
+	if d.nodes++; d.fatal || d.findings.IsFull() {
 		return value.Null()
 	}
 	if d.nodes > maxNodes || depth > value.MaxDepth {

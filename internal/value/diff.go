@@ -15,37 +15,12 @@ func Equal(a, b Value) bool {
 	case a.Kind() != b.Kind() || a.IsUnknown() || a.Len() != b.Len():
 		return false
 	}
-	inB := b.finder()
 	for _, entry := range a.Entries() {
-		if !Equal(entry.Value, inB.get(entry.Key)) {
+		if !Equal(entry.Value, b.Get(entry.Key)) {
 			return false
 		}
 	}
 	return slices.EqualFunc(a.Items(), b.Items(), Equal)
-}
-
-// finder looks up many keys of one map, through an index if a search would be slow.
-type finder struct {
-	in    Value
-	index map[string]Value
-}
-
-func (v Value) finder() finder {
-	f := finder{in: v}
-	if len(v.Entries()) > searchable {
-		f.index = make(map[string]Value, v.Len())
-		for _, entry := range v.Entries() {
-			f.index[entry.Key] = entry.Value
-		}
-	}
-	return f
-}
-
-func (f finder) get(key string) Value {
-	if f.index != nil {
-		return f.index[key]
-	}
-	return f.in.Get(key)
 }
 
 // Path leads into a value, by map keys and list indexes.
@@ -83,12 +58,11 @@ func diff(found []Difference, path Path, before, after Value) []Difference {
 	switch {
 	case Equal(before, after):
 	case before.IsMap() && after.IsMap():
-		inBefore, inAfter := before.finder(), after.finder()
 		for _, entry := range after.Entries() {
-			found = diff(found, path.Child(entry.Key), inBefore.get(entry.Key), entry.Value)
+			found = diff(found, path.Child(entry.Key), before.Get(entry.Key), entry.Value)
 		}
 		for _, entry := range before.Entries() {
-			if inAfter.get(entry.Key).IsAbsent() {
+			if !after.Has(entry.Key) {
 				found = append(found, Difference{path.Child(entry.Key), entry.Value, Value{}})
 			}
 		}

@@ -24,7 +24,7 @@ func (v Value) With(key string, item Value) Value {
 	i := v.indexOf(key)
 	return v.edited(func(n *node) {
 		if i < 0 {
-			n.entries = slices.Clip(append(n.entries, Pair(key, item)))
+			n.entries, n.index = slices.Clip(append(n.entries, Pair(key, item))), nil
 			return
 		}
 		n.entries = slices.Clip(slices.Clone(n.entries))

@@ -119,8 +119,10 @@ func (v Value) DerivedFrom(inputs ...Value) Value {
 }
 
 func union(origins, more []Origin) []Origin {
+	// A real template has at most 700 names to read; the bound is for one that is refused anyway.
+	const most = 2000
 	for _, origin := range more {
-		if !slices.ContainsFunc(origins, func(o Origin) bool {
+		if len(origins) < most && !slices.ContainsFunc(origins, func(o Origin) bool {
 			return o.Kind == origin.Kind && o.Name == origin.Name && o.Detail == origin.Detail
 		}) {
 			origins = append(origins, origin)

@@ -33,9 +33,6 @@ func ParseSource(file *diag.File, duplicate func(first, second Entry)) (Value, e
 	return (&parser{file: file, text: file.Text, line: 1, column: 1, duplicate: duplicate}).document()
 }
 
-// searchable is the size up to which searching a map beats indexing it.
-const searchable = 16
-
 // MapBuilder collects a map's entries; of two equal keys the last wins.
 type MapBuilder struct {
 	entries []Entry
@@ -44,17 +41,10 @@ type MapBuilder struct {
 
 // Add adds an entry, and returns the one that it overrides, if any.
 func (b *MapBuilder) Add(entry Entry) (overridden Entry, found bool) {
-	if b.index == nil && len(b.entries) > searchable {
-		b.index = make(map[string]int)
-		for i := range b.entries {
-			b.index[b.entries[i].Key] = i
-		}
+	if b.index == nil {
+		b.index = indexFor(b.entries)
 	}
-	i, found := b.index[entry.Key]
-	for j := 0; b.index == nil && j < len(b.entries) && !found; j++ {
-		i, found = j, b.entries[j].Key == entry.Key
-	}
-	if found {
+	if i := position(b.entries, b.index, entry.Key); i >= 0 {
 		overridden, b.entries[i] = b.entries[i], entry
 		return overridden, true
 	}

@@ -43,6 +43,7 @@ type node struct {
 	text    string // a scalar's text, or why an unknown is unknown
 	items   []Value
 	entries []Entry
+	index   map[string]int // of entries, if there are many
 	origins []Origin
 	at      diag.Range
 }
@@ -99,7 +100,20 @@ func Map(entries ...Entry) Value {
 	if slices.ContainsFunc(entries, absent) {
 		entries = slices.DeleteFunc(slices.Clone(entries), absent)
 	}
-	return Value{&node{kind: KindMap, entries: slices.Clip(entries)}}
+	return Value{&node{kind: KindMap, entries: slices.Clip(entries), index: indexFor(entries)}}
+}
+
+// indexFor returns the position of each key, or nil if a search is as quick.
+func indexFor(entries []Entry) map[string]int {
+	const searchable = 48
+	if len(entries) <= searchable {
+		return nil
+	}
+	index := make(map[string]int, len(entries))
+	for i := range entries {
+		index[entries[i].Key] = i
+	}
+	return index
 }
 
 // Kind returns the kind of v.
@@ -226,8 +240,17 @@ func (v Value) Entry(key string) Entry {
 }
 
 func (v Value) indexOf(key string) int {
-	entries := v.Entries()
-	for i := range entries {
+	if v.n == nil {
+		return -1
+	}
+	return position(v.n.entries, v.n.index, key)
+}
+
+func position(entries []Entry, index map[string]int, key string) int {
+	if i, found := index[key]; found {
+		return i
+	}
+	for i := 0; index == nil && i < len(entries); i++ {
 		if entries[i].Key == key {
 			return i
 		}
