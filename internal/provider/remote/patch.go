@@ -65,6 +65,8 @@ type patcher struct {
 func (p *patcher) compare(path value.Path, previous, wanted value.Value) {
 	switch {
 	case value.Equal(previous, wanted):
+	case path != nil && !wanted.IsAbsent() && value.Equal(p.live.Get(path...), p.wanted.Get(path...)):
+		// An update that AWS refused has changed nothing, and undoing it would be refused too.
 	case path == nil || previous.IsMap() && wanted.IsMap() && p.live.Get(path...).IsMap() && p.facts.Recreation(path) == catalog.Conditionally:
 		for _, key := range previous.Merge(wanted).Keys() {
 			p.compare(path.Child(key), previous.Get(key), wanted.Get(key))

@@ -122,6 +122,16 @@ func TestAPatchResendsWriteOnlyPropertiesAndKeepsOthersChanges(t *testing.T) {
 	}
 }
 
+func TestUndoingARefusedUpdateSendsNothing(t *testing.T) {
+	cloud, d := drive(t)
+	create := d.Request(provider.Create, "AWS::Logs::LogGroup", parse(t, `{"LogGroupName": "logs"}`))
+	made := d.Must(create)
+	refused := d.Next(provider.Update, create, made, parse(t, `{"LogGroupName": "renamed"}`))
+	if d.Must(d.Next(provider.Update, refused, made, create.Properties)); sent(cloud, "UpdateResource") != "" {
+		t.Error("a property that AWS cannot update was sent again")
+	}
+}
+
 // failFirst makes the first status of a request a failure.
 func failFirst(cloud *remotetest.Cloud, code, identifier string) {
 	var failed atomic.Bool
