@@ -1,0 +1,218 @@
+// Remote deploys and deletes a corpus of templates as --cloud aws does, on a stand-in for
+// AWS that throttles, fails and loses answers, and checks that nothing is left behind.
+//
+//	go run ./.ci/remote [-k TEXT] DIR
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"formwork/internal/catalog"
+	"formwork/internal/control"
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/eval"
+	"formwork/internal/host"
+	"formwork/internal/provider/remote"
+	"formwork/internal/provider/remote/remotetest"
+	"formwork/internal/stack"
+	"formwork/internal/value"
+)
+
+type entry struct {
+	Path       string
+	Parameters map[string]string
+	// Resources maps logical ids to types.
+	Resources map[string]string
+}
+
+type corpus struct {
+	Prerequisites entry
+	Templates     []entry
+
+	dir   string
+	types *catalog.Catalog
+}
+
+var errRefused = errors.New("refused by name")
+
+func main() {
+	only := flag.String("k", "", "only the templates whose paths hold this `TEXT`")
+	flag.Parse()
+	c := &corpus{dir: flag.Arg(0), types: catalog.New()}
+	manifest, err := os.ReadFile(filepath.Join(c.dir, "manifest.json"))
+	if err == nil {
+		err = json.Unmarshal(manifest, c)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+	var passed, refused, failed atomic.Int64
+	var workers sync.WaitGroup
+	turns := make(chan struct{}, 8)
+	for i, e := range c.Templates {
+		if !strings.Contains(e.Path, *only) {
+			continue
+		}
+		turns <- struct{}{}
+		workers.Go(func() {
+			defer func() { <-turns }()
+			switch err := c.try(context.Background(), e, uint64(i)); {
+			case errors.Is(err, errRefused):
+				refused.Add(1)
+			case err != nil:
+				failed.Add(1)
+				fmt.Printf("FAIL %s: %v\n", e.Path, err)
+			default:
+				passed.Add(1)
+			}
+		})
+	}
+	workers.Wait()
+	fmt.Printf("%d/%d templates, and %d refused by name\n", passed.Load(), passed.Load()+failed.Load(), refused.Load())
+	if failed.Load() > 0 || passed.Load() == 0 {
+		os.Exit(1)
+	}
+}
+
+// trial is one template's life, in a cloud of its own.
+type trial struct {
+	*corpus
+	*engine.Engine
+	account *remote.Cloud
+	// outputs are the prerequisites'.
+	outputs map[string]string
+	// kept counts, by type, the resources that a policy retains.
+	kept map[string]int
+}
+
+func (c *corpus) try(ctx context.Context, e entry, seed uint64) error {
+	cloud, err := remotetest.Start()
+	if err != nil {
+		return err
+	}
+	defer cloud.Close()
+	t := &trial{corpus: c, outputs: map[string]string{}, kept: map[string]int{}}
+	if t.account, err = cloud.Connect(ctx, remotetest.Account); err != nil {
+		return err
+	}
+	h, err := host.Open(host.Options{Catalog: c.types, Mount: control.Handler, Connect: func(*catalog.Catalog) (*remote.Cloud, error) { return t.account, nil }})
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	system, err := h.System()
+	if err != nil {
+		return err
+	}
+	t.Engine = system.Engine
+
+	entries := []entry{e}
+	if strings.Contains(fmt.Sprint(e.Parameters), "${") {
+		entries = []entry{c.Prerequisites, e}
+	}
+	before := map[string]int{} // an account starts with a default VPC
+	for _, e := range entries {
+		for _, typeName := range e.Resources {
+			before[typeName] = len(cloud.Identifiers(typeName))
+		}
+	}
+	cloud.Misbehave(seed)
+	var ids []string
+	for i, e := range entries {
+		id, err := t.create(ctx, fmt.Sprint("stack", i), e)
+		if err != nil {
+			return err
+		}
+		ids = append(ids, id)
+	}
+	for _, id := range slices.Backward(ids) {
+		if err := t.delete(ctx, id); err != nil {
+			return err
+		}
+	}
+	for typeName, count := range before {
+		if left := cloud.Identifiers(typeName); len(left) != count+t.kept[typeName] {
+			err = errors.Join(err, fmt.Errorf("of %s there were %d, %d are retained, and there are %v", typeName, count, t.kept[typeName], left))
+		}
+	}
+	if stacks := cloud.Stacks(); len(stacks) != t.kept[""] {
+		err = errors.Join(err, fmt.Errorf("the inner stacks %v are left", stacks))
+	}
+	return err
+}
+
+func (t *trial) create(ctx context.Context, name string, e entry) (stackID string, err error) {
+	body, err := os.ReadFile(filepath.Join(t.dir, e.Path))
+	if err != nil {
+		return "", err
+	}
+	request := engine.Request{
+		Stack: engine.Ref{Scope: t.account.Home, NameOrID: name}, Template: engine.Source{FileName: e.Path, Body: string(body)},
+		Capabilities: engine.AllCapabilities(), Parameters: map[string]value.Value{},
+	}
+	for key, text := range e.Parameters {
+		for output, replacement := range t.outputs {
+			text = strings.ReplaceAll(text, "${"+output+"}", replacement)
+		}
+		request.Parameters[key] = value.String(text)
+	}
+	started, err := t.CreateStack(ctx, request)
+	if refusal := diag.AsError(err); refusal != nil && slices.ContainsFunc(refusal.Findings, func(f diag.Finding) bool { return f.Code == remote.CodeUnsupported }) {
+		return "", errRefused
+	} else if err != nil {
+		return "", err
+	}
+	made, err := t.await(ctx, started, stack.CreateComplete)
+	for _, output := range made.Outputs {
+		t.outputs[output.Key] = output.Value.Text()
+	}
+	return started.StackID, err
+}
+
+func (t *trial) delete(ctx context.Context, stackID string) error {
+	_, resources, err := t.Resources(engine.ByID(stackID))
+	if err != nil {
+		return err
+	}
+	for _, resource := range resources {
+		if current := resource.Current(); current.Definition.DeletionPolicy == eval.Retain || current.Definition.DeletionPolicy == eval.RetainExceptOnCreate {
+			if t.kept[resource.Type]++; strings.Contains(current.Resource.Identifier, ":stack/") {
+				t.kept[""]++
+			}
+		}
+	}
+	started, err := t.DeleteStack(ctx, engine.Control{Stack: engine.ByID(stackID)})
+	if err == nil {
+		_, err = t.await(ctx, started, stack.DeleteComplete)
+	}
+	return err
+}
+
+func (t *trial) await(ctx context.Context, started engine.Started, want stack.Status) (stack.Stack, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	ended, err := t.Wait(ctx, started.StackID)
+	if err != nil || ended.Status == want {
+		return ended, err
+	}
+	events, _ := t.Events(ended, started.FirstEvent, ended.EventCount) // they only add detail
+	for _, event := range events {
+		if event.Trouble != nil && !event.Trouble.Cancelled {
+			return ended, fmt.Errorf("%s: %s (%s): %s", ended.Status, event.LogicalID, event.Type, event.Reason)
+		}
+	}
+	return ended, fmt.Errorf("%s: %s", ended.Status, ended.Reason)
+}
