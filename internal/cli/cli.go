@@ -67,6 +67,7 @@ func (a *app) commands() []*cobra.Command {
 		a.showCommand(),
 		a.eventsCommand(),
 		a.driftCommand(),
+		a.pullCommand(),
 		a.instanceCommand(),
 		a.expandCommand(),
 		a.graphCommand(),

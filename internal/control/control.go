@@ -50,6 +50,7 @@ func calls() []call {
 		serve((*Service).UserData),
 		serve((*Service).Delete),
 		serve((*Service).Drift),
+		serve((*Service).Pull),
 		serve((*Service).Inspect),
 		serve((*Service).Diagram),
 		serve((*Service).BootLogs),

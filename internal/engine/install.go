@@ -35,6 +35,15 @@ type CopiedResource struct {
 	Resource        provider.Resource
 }
 
+// InstallExports records the exports of stacks that are elsewhere, for a [Copy] to import.
+func (e *Engine) InstallExports(scope provider.Scope, exports []stack.Export) {
+	e.mu.Lock()
+	defer e.unlock()
+	for _, export := range exports {
+		e.write(store.Put(key(exportsBucket(scope), export.Name), export))
+	}
+}
+
 // Install records a stack that was deployed elsewhere, as if this engine had deployed
 // it. It calls no provider: the resources must be in the cloud already. It returns
 // what was applied to each, by logical id, as far as the template tells.

@@ -155,21 +155,27 @@ func show(row cloud.Row, decrypt bool) Parameter {
 	return p
 }
 
-// lookup reads a parameter by name or ARN, either of which may end in :VERSION.
-func (s *Service) lookup(tx *cloud.Tx, address string, decrypt bool) (Parameter, error) {
+// locate turns an ARN into a name, and the scope that it is in.
+func locate(tx *cloud.Tx, address string) (*cloud.Tx, string) {
 	if _, public, found := strings.Cut(address, "::parameter"+publicPrefix); found {
 		address = publicPrefix + public
 	} else if arn, ok := door.ParseARN(address); ok && arn.Scope.Region != "" {
 		tx, address = tx.In(arn.Scope), strings.TrimPrefix(arn.Resource, "parameter")
 	}
+	return tx, address
+}
+
+// lookup reads a parameter by name or ARN, either of which may end in :VERSION.
+func (s *Service) lookup(tx *cloud.Tx, address string, decrypt bool) (Parameter, error) {
+	tx, address = locate(tx, address)
 	name, selector, selected := strings.Cut(strings.TrimSpace(address), ":")
-	if text, found := publicValue(tx.Scope, name); found {
+	row := find(tx, name) // a public parameter has a row if it was copied from AWS
+	if text, found := publicValue(tx.Scope, name); found && !row.Exists() {
 		return Parameter{
 			Name: name, Type: "String", Value: text, DataType: "text", Version: 1, LastModifiedDate: tx.Now(),
 			ARN: provider.Scope{Region: tx.Scope.Region}.ARN("ssm", "parameter"+name),
 		}, nil
 	}
-	row := find(tx, name)
 	if !row.Exists() {
 		return Parameter{}, wire.Errorf("ParameterNotFound", "")
 	}

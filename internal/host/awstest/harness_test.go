@@ -113,9 +113,9 @@ func (w *world) expectOnlyReads() (operations []string) {
 }
 
 // onCloudFormation runs a command on the stand-in's own stacks.
-func (w *world) onCloudFormation(status int, line string) string {
+func (w *world) onCloudFormation(status int, line string) {
 	w.Helper()
-	return w.expect(status, "FORMWORK_SERVER="+w.aws.URL+" "+line+" --account "+remotetest.Account)
+	w.expect(status, "FORMWORK_SERVER="+w.aws.URL+" "+line+" --account "+remotetest.Account)
 }
 
 // holdAnswer keeps back the first answer to an operation until the test ends, and closes the channel once it has it.

@@ -1,0 +1,68 @@
+package awstest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+const production = `
+Parameters:
+  Setting: {Type: AWS::SSM::Parameter::Value<String>, Default: /setting}
+  Password: {Type: String, NoEcho: true, MinLength: 6, AllowedPattern: "[a-z0-9]+"}
+  Delay: {Type: Number, Default: 1}
+Resources:
+  Queue: {Type: AWS::SQS::Queue, Properties: {DelaySeconds: !Ref Delay}}
+  Policy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref Queue]
+      PolicyDocument: {Statement: [{Effect: Allow, Action: sqs:SendMessage, Principal: "*", Resource: !GetAtt Queue.Arn}]}
+  Api: {Type: AWS::ApiGateway::RestApi, Properties: {Name: !ImportValue shared, Description: "{{resolve:ssm:/setting:1}}"}}
+  Path: {Type: AWS::ApiGateway::Resource, Properties: {RestApiId: !Ref Api, ParentId: !GetAtt Api.RootResourceId, PathPart: !Ref Setting}}
+  Given: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: !Sub "is-${Password}"}}
+  Own: {Type: AWS::SecretsManager::Secret, Properties: {GenerateSecretString: {}}}
+  Resolved:
+    Type: AWS::SNS::Topic
+    Properties: {KmsMasterKeyId: !Sub "{{resolve:secretsmanager:${Own}}}", DisplayName: !Ref Delay}
+  Rule: {Type: AWS::Events::Rule, Properties: {ScheduleExpression: rate(1 day)}}
+  Network: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: network.yaml}}
+  Subnet: {Type: AWS::EC2::Subnet, Properties: {VpcId: !GetAtt Network.Outputs.Vpc, CidrBlock: 10.0.0.0/24}}
+`
+
+func TestAPulledStackIsExplainedAndRehearsed(t *testing.T) {
+	w := newWorld(t, map[string]string{
+		"shared.yaml": shared, "prod.yaml": production,
+		"network.yaml": "Resources: {Vpc: {Type: AWS::EC2::VPC, Properties: {CidrBlock: 10.0.0.0/16}}}\nOutputs: {Vpc: {Value: !Ref Vpc}}",
+		"broken.yaml":  production + "  Broken: {Type: AWS::SQS::Queue, Properties: {QueueName: plain, FifoQueue: true}}\n",
+	})
+	w.onCloudFormation(0, "deploy shared.yaml")
+	w.onCloudFormation(0, "deploy prod.yaml -p Password=hunter2")
+	w.onCloudFormation(1, "deploy broken.yaml --stack prod")
+	w.write("shared.yaml", strings.Replace(shared, "from-ssm", "newer", 1))
+	w.onCloudFormation(0, "deploy shared.yaml")
+	w.aws.Calls()
+
+	w.expect(1, "pull missing", "no stack named missing")
+	notes := w.expect(0, "pull prod", "UPDATE_ROLLBACK_COMPLETE", "NoEcho parameter Password", "Given may hold a secret", "Resolved may hold a secret", "cannot read Policy")
+	if strings.Contains(notes, "Rule") || strings.Contains(notes, "Path") {
+		t.Errorf("a resource whose identifier is not its Ref was not found:\n%s", notes)
+	}
+	if operations := w.expectOnlyReads(); slices.Contains(operations, "GetSecretValue") || !slices.Contains(operations, "GetResource") {
+		t.Errorf("pull called %v", operations)
+	}
+	w.expectNotSaved(".formwork", "hunter2")
+
+	w.expect(0, "show prod", w.aws.Identifiers("AWS::SQS::Queue")[0])
+	w.expect(0, "explain prod", "Broken", "FIFO")
+	w.expect(0, "drift prod --exit-code")
+	if plan := w.expect(0, "plan prod.yaml", "Path", "from-ssm", "newer"); strings.Contains(plan, "Subnet") || strings.Contains(plan, "Queue") {
+		t.Errorf("only the SSM value has changed, but the plan is:\n%s", plan)
+	}
+	w.expect(0, "deploy prod.yaml -p Delay=2", "UPDATE_COMPLETE")
+	w.expect(0, "delete prod --yes", "DELETE_COMPLETE")
+	if calls := w.aws.Calls(); calls != nil {
+		t.Errorf("the rehearsal sent AWS %v", calls)
+	}
+	w.expect(1, "pull prod", "use a new --state")
+}

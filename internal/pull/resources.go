@@ -1,0 +1,181 @@
+package pull
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"formwork/internal/catalog"
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/eval"
+	"formwork/internal/plan"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// Resource is a row for the local cloud.
+type Resource struct {
+	Type       string      `json:"type"`
+	Identifier string      `json:"identifier"`
+	PhysicalID string      `json:"physicalId"`
+	Model      value.Value `json:"model"`
+}
+
+const secretType = "AWS::SecretsManager::Secret"
+
+// resources reads a stack's resources in dependency order, since an identifier may be made of others' ids.
+func (f *fetcher) resources(s *source) error {
+	listed, err := f.account.Resources(f.ctx, f.Scope, s.Stack.ID)
+	if err != nil {
+		return err
+	}
+	for _, summary := range listed {
+		s.Resources = append(s.Resources, engine.CopiedResource{
+			LogicalID: aws.ToString(summary.LogicalResourceId), Type: aws.ToString(summary.ResourceType),
+			Status: stack.Status(summary.ResourceStatus), Reason: aws.ToString(summary.ResourceStatusReason),
+			Time: aws.ToTime(summary.LastUpdatedTimestamp), Resource: provider.Resource{PhysicalID: aws.ToString(summary.PhysicalResourceId)},
+		})
+	}
+	order, _ := s.target.Graph.Order() // a cycle has been refused
+	// What an unfinished rollback has left is in no template, and comes last.
+	turn := func(r engine.CopiedResource) int { return slices.Index(append(order, r.LogicalID), r.LogicalID) }
+	slices.SortStableFunc(s.Resources, func(a, b engine.CopiedResource) int { return turn(a) - turn(b) })
+
+	known := map[string]provider.Resource{}
+	env := eval.Env{Outside: f.lookUp, Resource: func(logicalID, attribute string) value.Value { return known[logicalID].Attribute(attribute) }}
+	for i := range s.Resources {
+		r, properties := &s.Resources[i], value.Map()
+		if r.Resource.PhysicalID == "" || r.Status == stack.DeleteComplete {
+			continue
+		}
+		if declared := s.target.Resource(r.LogicalID); declared != nil {
+			definition, _ := s.target.Define(declared, env) // what cannot be evaluated is left out
+			properties = withoutUnknowns(value.Detached(definition.Properties)).Or(properties)
+		}
+		if err := f.resource(s, r, properties); err != nil {
+			return err
+		}
+		known[r.LogicalID] = r.Resource
+	}
+	return nil
+}
+
+func withoutUnknowns(v value.Value) value.Value {
+	if v.IsUnknown() {
+		return value.Value{}
+	}
+	return v.MapChildren(withoutUnknowns)
+}
+
+func (f *fetcher) resource(s *source, r *engine.CopiedResource, properties value.Value) error {
+	facts, isKnown := f.catalog.Type(r.Type)
+	switch {
+	case r.Type == plan.StackType:
+		return f.nested(s, r, properties.Get("TemplateURL").Text())
+	case template.IsCustomResource(r.Type) || strings.HasPrefix(r.Type, "AWS::CloudFormation::WaitCondition") || !isKnown:
+		f.notef("AWS does not tell the attributes of %s, so whatever reads them is unknown.", r.LogicalID)
+		return nil
+	}
+	physicalID, asked := r.Resource.PhysicalID, facts.Normalize(properties)
+	identifiers := f.identifiersOf(facts, physicalID, asked)
+	var model value.Value
+	r.Resource.Identifier = identifiers[0]
+	switch {
+	case s.mayHoldSecret(r.LogicalID, facts):
+		f.notef("%s may hold a secret, so it was not read: its properties are the template's, and its attributes are made up.", r.LogicalID)
+	case !facts.Builtin:
+		identifier, live, err := f.read(facts, identifiers)
+		switch isGone := errors.Is(err, provider.ErrNotFound); {
+		case isGone && len(identifiers) == 1 && len(facts.PrimaryIdentifier) == 1:
+			f.notef("%s no longer exists on AWS, and so not in the copy either.", r.LogicalID)
+			r.Resource.Attributes = facts.AttributeValues(f.imagine(facts, r.Resource, asked))
+			return nil
+		case isGone || diag.AsError(err) != nil:
+			f.notef("Cloud Control cannot read %s (%v): its properties are the template's, and its attributes are made up.", r.LogicalID, err)
+		case err != nil:
+			return err
+		default:
+			r.Resource.Identifier, model = identifier, facts.KeepWriteOnly(asked, live)
+		}
+	}
+	if model.IsAbsent() {
+		model = f.imagine(facts, r.Resource, asked)
+	}
+	r.Resource.Attributes = facts.AttributeValues(model)
+	f.Resources = append(f.Resources, Resource{r.Type, r.Resource.Identifier, physicalID, model})
+	return nil
+}
+
+func (f *fetcher) nested(parent *source, r *engine.CopiedResource, url string) error {
+	described, err := f.account.DescribeStack(f.ctx, f.Scope, r.Resource.PhysicalID)
+	if errors.Is(err, provider.ErrNotFound) {
+		f.notef("The nested stack %s has been deleted, and is not copied.", r.LogicalID)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	child, err := f.stack(described, parent.Stack.Depth+1)
+	if err == nil {
+		f.Templates[url], r.Resource.Attributes = child.Request.Template.Body, plan.OutputAttributes(child.Stack.Outputs)
+	}
+	return err
+}
+
+// identifiersOf returns what a resource's Cloud Control identifier may be, the likeliest first.
+// CloudFormation tells only the physical id, which is often just the part that the template does not give.
+func (f *fetcher) identifiersOf(facts *catalog.Type, physicalID string, properties value.Value) []string {
+	parts := strings.Split(facts.Identifier(properties), "|")
+	if len(facts.PrimaryIdentifier) > 1 && strings.Count(physicalID, "|") == len(facts.PrimaryIdentifier)-1 {
+		return []string{physicalID}
+	}
+	// Where Ref gives a name and the identifier is an ARN, the catalog can spell that.
+	birth := catalog.Birth{Scope: f.Scope, Token: physicalID, Name: physicalID}
+	if model := facts.Realize(properties, birth); len(parts) == 1 && facts.Ref(model, birth) != facts.Identifier(model) {
+		return []string{facts.Identifier(model), physicalID}
+	}
+	if missing := slices.Index(parts, ""); missing >= 0 {
+		parts[missing] = physicalID
+	}
+	return slices.Compact([]string{strings.Join(parts, "|"), physicalID})
+}
+
+func (f *fetcher) read(facts *catalog.Type, identifiers []string) (identifier string, live value.Value, err error) {
+	for _, identifier = range identifiers {
+		if _, live, err = f.account.Read(f.ctx, f.Scope, facts.Name, identifier); err == nil {
+			break
+		}
+	}
+	return identifier, live, err
+}
+
+// imagine returns the model that the local cloud would have given a resource with these ids.
+func (f *fetcher) imagine(facts *catalog.Type, resource provider.Resource, properties value.Value) value.Value {
+	for i, part := range strings.SplitN(resource.Identifier, "|", len(facts.PrimaryIdentifier)) {
+		properties = properties.WithPath(strings.Split(facts.PrimaryIdentifier[i], "."), value.String(part))
+	}
+	name := resource.PhysicalID[strings.LastIndexAny(resource.PhysicalID, ":/")+1:]
+	return facts.Realize(properties, catalog.Birth{Scope: f.Scope, Token: resource.PhysicalID, Name: name})
+}
+
+// mayHoldSecret reports whether reading a resource could bring a secret: one of its own, or one that it was given.
+func (s *source) mayHoldSecret(logicalID string, facts *catalog.Type) bool {
+	declared := s.target.Resource(logicalID)
+	if declared == nil || facts.Name == secretType || facts.Name == "AWS::ApiGateway::ApiKey" || slices.ContainsFunc(facts.Attributes(), facts.IsSecret) {
+		return true
+	}
+	isSecret := func(part value.Value) bool {
+		return namesSecret(part.Text()) || slices.ContainsFunc(s.hidden, func(name string) bool {
+			return part.Get("Ref").Text() == name || strings.Contains(part.Text(), "${"+name+"}")
+		})
+	}
+	readsSecret := func(read value.Origin) bool {
+		other := s.target.Resource(read.Name)
+		return other != nil && read.Detail != "" && (other.Facts.IsSecret(read.Detail) || template.IsCustomResource(other.Type))
+	}
+	return declared.Body.Contains(isSecret) || declared.Definition.Properties.Contains(isSecret) || slices.ContainsFunc(declared.Reads, readsSecret)
+}
