@@ -1,7 +1,8 @@
 // Remote deploys and deletes a corpus of templates as --cloud aws does, on a stand-in for
 // AWS that throttles, fails and loses answers, and checks that nothing is left behind.
+// With -pull it copies each from there instead.
 //
-//	go run ./.ci/remote [-k TEXT] DIR
+//	go run ./.ci/remote [-pull] [-k TEXT] DIR
 package main
 
 import (
@@ -49,6 +50,7 @@ var errRefused = errors.New("refused by name")
 
 func main() {
 	only := flag.String("k", "", "only the templates whose paths hold this `TEXT`")
+	pulls := flag.Bool("pull", false, "check pull")
 	flag.Parse()
 	c := &corpus{dir: flag.Arg(0), types: catalog.New()}
 	manifest, err := os.ReadFile(filepath.Join(c.dir, "manifest.json"))
@@ -58,6 +60,10 @@ func main() {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
+	}
+	try := c.try
+	if *pulls {
+		try = c.tryPull
 	}
 	var passed, refused, failed atomic.Int64
 	var workers sync.WaitGroup
@@ -69,7 +75,7 @@ func main() {
 		turns <- struct{}{}
 		workers.Go(func() {
 			defer func() { <-turns }()
-			switch err := c.try(context.Background(), e, uint64(i)); {
+			switch err := try(context.Background(), e, uint64(i)); {
 			case errors.Is(err, errRefused):
 				refused.Add(1)
 			case err != nil:
@@ -92,10 +98,44 @@ type trial struct {
 	*corpus
 	*engine.Engine
 	account *remote.Cloud
+	// source is the last template that was deployed.
+	source engine.Source
 	// outputs are the prerequisites'.
 	outputs map[string]string
 	// kept counts, by type, the resources that a policy retains.
 	kept map[string]int
+}
+
+func (c *corpus) newTrial(ctx context.Context, cloud *remotetest.Cloud) (*trial, error) {
+	account, err := cloud.Connect(ctx, remotetest.Account)
+	return &trial{corpus: c, account: account, outputs: map[string]string{}, kept: map[string]int{}}, err
+}
+
+// use makes a host's engine the one that the trial works with.
+func (t *trial) use(h *host.Host) error {
+	return h.Visit(func(system *host.System) error {
+		t.Engine = system.Engine
+		return nil
+	})
+}
+
+// withPrerequisites returns the stacks that a template needs, and then itself.
+func (c *corpus) withPrerequisites(e entry) []entry {
+	if strings.Contains(fmt.Sprint(e.Parameters), "${") {
+		return []entry{c.Prerequisites, e}
+	}
+	return []entry{e}
+}
+
+func (t *trial) createAll(ctx context.Context, last entry) (ids []string, err error) {
+	for i, e := range t.withPrerequisites(last) {
+		id, err := t.create(ctx, fmt.Sprint("stack", i), e)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
 }
 
 func (c *corpus) try(ctx context.Context, e entry, seed uint64) error {
@@ -104,8 +144,8 @@ func (c *corpus) try(ctx context.Context, e entry, seed uint64) error {
 		return err
 	}
 	defer cloud.Close()
-	t := &trial{corpus: c, outputs: map[string]string{}, kept: map[string]int{}}
-	if t.account, err = cloud.Connect(ctx, remotetest.Account); err != nil {
+	t, err := c.newTrial(ctx, cloud)
+	if err != nil {
 		return err
 	}
 	h, err := host.Open(host.Options{Catalog: c.types, Mount: control.Handler, Connect: func(*catalog.Catalog) (*remote.Cloud, error) { return t.account, nil }})
@@ -113,30 +153,19 @@ func (c *corpus) try(ctx context.Context, e entry, seed uint64) error {
 		return err
 	}
 	defer h.Close()
-	system, err := h.System()
-	if err != nil {
+	if err := t.use(h); err != nil {
 		return err
 	}
-	t.Engine = system.Engine
-
-	entries := []entry{e}
-	if strings.Contains(fmt.Sprint(e.Parameters), "${") {
-		entries = []entry{c.Prerequisites, e}
-	}
 	before := map[string]int{} // an account starts with a default VPC
-	for _, e := range entries {
+	for _, e := range c.withPrerequisites(e) {
 		for _, typeName := range e.Resources {
 			before[typeName] = len(cloud.Identifiers(typeName))
 		}
 	}
 	cloud.Misbehave(seed)
-	var ids []string
-	for i, e := range entries {
-		id, err := t.create(ctx, fmt.Sprint("stack", i), e)
-		if err != nil {
-			return err
-		}
-		ids = append(ids, id)
+	ids, err := t.createAll(ctx, e)
+	if err != nil {
+		return err
 	}
 	for _, id := range slices.Backward(ids) {
 		if err := t.delete(ctx, id); err != nil {
@@ -159,8 +188,9 @@ func (t *trial) create(ctx context.Context, name string, e entry) (stackID strin
 	if err != nil {
 		return "", err
 	}
+	t.source = engine.Source{FileName: e.Path, Body: string(body)}
 	request := engine.Request{
-		Stack: engine.Ref{Scope: t.account.Home, NameOrID: name}, Template: engine.Source{FileName: e.Path, Body: string(body)},
+		Stack: engine.Ref{Scope: t.account.Home, NameOrID: name}, Template: t.source,
 		Capabilities: engine.AllCapabilities(), Parameters: map[string]value.Value{},
 	}
 	for key, text := range e.Parameters {
