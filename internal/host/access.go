@@ -14,6 +14,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"formwork/internal/provider/custom"
 )
 
 // Access says who can reach a server, and how. The zero value trusts whoever is on this machine.
@@ -126,14 +128,35 @@ func (a Access) admit(r *http.Request) (*http.Request, bool) {
 		return r, true
 	}
 	given, _, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")
-	// Digests have one length, so the time taken tells nothing of the token's either.
-	if offered, wanted := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(a.Token)); subtle.ConstantTimeCompare(offered[:], wanted[:]) != 1 {
+	rest := strings.TrimPrefix(r.URL.Path, "/"+given)
+	isCallback := strings.HasPrefix(rest, handlePrefix) || strings.HasPrefix(rest, custom.Path)
+	if !matches(given, a.Token) && (!isCallback || !matches(given, a.callbackToken())) {
 		return r, false
 	}
 	inner, address := *r, *r.URL
-	address.Path, address.RawPath = cmp.Or(strings.TrimPrefix(address.Path, "/"+given), "/"), strings.TrimPrefix(address.RawPath, "/"+given)
+	address.Path, address.RawPath = cmp.Or(rest, "/"), strings.TrimPrefix(address.RawPath, "/"+given)
 	inner.URL, inner.RequestURI = &address, address.RequestURI()
 	return &inner, true
+}
+
+// matches compares digests, which have one length, so that the time taken tells nothing of a token.
+func matches(given, token string) bool {
+	offered, wanted := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(offered[:], wanted[:]) == 1
+}
+
+// callbackToken opens only wait condition handles and custom resources' responses. Their
+// URLs end up in outputs, scripts and logs, where the token itself must not.
+func (a Access) callbackToken() string {
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte("formwork callback "+a.Token)))
+}
+
+// callbackURL returns a server's URL for those who only answer a stack.
+func (a Access) callbackURL(server string) string {
+	if a.Token == "" || server == "" {
+		return server
+	}
+	return WithoutToken(server) + "/" + a.callbackToken()
 }
 
 func isLocalName(hostPort string) bool {

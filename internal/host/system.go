@@ -90,7 +90,7 @@ func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 	s.Account, config.Observe = s.Cloud, logStacks(h.options.Access.Log, config.Observe)
 	config.Store, config.Catalog, config.Provider, config.Account = s.Store, h.options.Catalog, s.Cloud, s.Cloud
 	config.HandleURL = func(token string) string {
-		return cmp.Or(h.options.URL, "http://"+DefaultAddress) + handlePrefix + token
+		return cmp.Or(h.options.Access.callbackURL(h.options.URL), "http://"+DefaultAddress) + handlePrefix + token
 	}
 	logs := h.runCode(s, &config)
 	if s.Engine, err = engine.Open(config); err != nil {

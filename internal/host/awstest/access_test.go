@@ -80,6 +80,22 @@ func TestARequestWithoutTheTokenGetsNothing(t *testing.T) {
 	}
 }
 
+func TestAHandlesURLOpensNothingElse(t *testing.T) {
+	w := newWorld(t, map[string]string{"app.yaml": "Resources: {H: {Type: AWS::CloudFormation::WaitConditionHandle}}\nOutputs: {URL: {Value: !Ref H}}"})
+	w.serve("FORMWORK_TOKEN=" + token + " serve")
+	w.expect(0, "deploy app.yaml")
+	var shown struct{ Outputs map[string]string }
+	must(t, json.Unmarshal([]byte(w.expect(0, "show app --json")), &shown))
+	handle := shown.Outputs["URL"]
+	if status, body := fetch(t, http.DefaultClient, http.MethodPut, handle); status == http.StatusForbidden || strings.Contains(handle, token) {
+		t.Errorf("%s answered %d %s", handle, status, body)
+	}
+	base, _, _ := strings.Cut(handle, host.OwnPrefix)
+	if status, _ := fetch(t, http.DefaultClient, http.MethodPost, base+host.OwnPrefix+"call/List"); status != http.StatusForbidden {
+		t.Errorf("a call under %s was answered %d", base, status)
+	}
+}
+
 func TestOffLoopbackNeedsATokenAndTLS(t *testing.T) {
 	const exposed = "192.0.2.1:4566" // only checked, never opened
 	for want, access := range map[string]host.Access{
