@@ -15,13 +15,16 @@ type Chain []string
 
 func (c Chain) then(link string) Chain { return append(slices.Clip(c), link) }
 
-// String joins the links with arrows, and leaves out the middle of a long chain.
-func (c Chain) String() string {
+// String joins the links with arrows.
+func (c Chain) String() string { return strings.Join(c.Abridged(), " → ") }
+
+// Abridged leaves out the middle of a long chain.
+func (c Chain) Abridged() Chain {
 	const ends = 4
 	if len(c) > 2*ends+1 {
 		c = slices.Concat(c[:ends], Chain{"…"}, c[len(c)-ends:])
 	}
-	return strings.Join(c, " → ")
+	return c
 }
 
 // isEdit reports whether the effect was simply written into the template, which needs no telling.

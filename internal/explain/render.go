@@ -20,7 +20,7 @@ func (p Plan) Render(palette diag.Palette) string {
 		return "No updates are to be performed on " + diag.Printable(p.Stack) + ".\n"
 	}
 	page := &page{Palette: palette}
-	page.line("", p.summary())
+	page.line("", p.Summary())
 	page.paragraph(p.Inputs)
 	if len(p.Changes) > 0 {
 		page.WriteString("\n")
@@ -30,7 +30,8 @@ func (p Plan) Render(palette diag.Palette) string {
 	return page.String()
 }
 
-func (p Plan) summary() string {
+// Summary returns one sentence that counts the changes.
+func (p Plan) Summary() string {
 	counts := map[Action]int{}
 	walkChanges(p.Changes, "", func(_ string, change Change) { counts[change.Action]++ })
 	var parts []string
@@ -73,7 +74,7 @@ func (p *page) faint(text string) string {
 }
 
 func (p *page) alarm(severity diag.Severity, text string) string {
-	if p.Severity == nil {
+	if p.Severity == nil || severity == "" {
 		return text
 	}
 	return p.Severity(severity, text)
@@ -88,10 +89,14 @@ func (p *page) paragraph(differences []Difference) {
 	}
 }
 
+// Sign returns the one character that stands for the action.
+func (a Action) Sign() string {
+	return map[Action]string{Add: "+", Import: "←", Update: "~", MayUpdate: "?", Replace: "±", Remove: "-"}[a]
+}
+
 func (p *page) changes(margin string, changes []Change) {
-	signs := map[Action]string{Add: "+", Import: "←", Update: "~", MayUpdate: "?", Replace: "±", Remove: "-"}
 	for _, change := range changes {
-		p.line(margin, signs[change.Action]+" "+change.LogicalID, p.faint(change.Type), p.verdict(change))
+		p.line(margin, change.Action.Sign()+" "+change.LogicalID, p.faint(change.Type), p.alarm(change.Severity(), change.Verdict()))
 		if len(change.Causes) != 1 || !change.Causes[0].isEdit() {
 			p.causes(margin+"    ", change.Causes)
 		}
@@ -102,21 +107,31 @@ func (p *page) changes(margin string, changes []Change) {
 	}
 }
 
-func (p *page) verdict(change Change) string {
-	verdict := map[Action]string{Import: "imported", MayUpdate: "may change", Replace: "replaced", Remove: "removed"}[change.Action]
+// Verdict says what becomes of the resource, unless it is simply added or updated.
+func (c Change) Verdict() string {
+	verdict := map[Action]string{Import: "imported", MayUpdate: "may change", Replace: "replaced", Remove: "removed"}[c.Action]
 	switch {
-	case change.Data == Lost:
-		return p.alarm(diag.SeverityError, verdict+", and its data is lost")
-	case change.Data == Snapshotted:
-		return p.alarm(diag.SeverityWarning, verdict+", and its data is left only in a snapshot")
-	case change.Data == Retained:
+	case c.Data == Lost:
+		return verdict + ", and its data is lost"
+	case c.Data == Snapshotted:
+		return verdict + ", and its data is left only in a snapshot"
+	case c.Data == Retained:
 		return verdict + "; the old one stays, with its data, outside the stack"
-	case change.Interrupts:
-		return p.alarm(diag.SeverityWarning, "updated with an interruption")
-	case change.Action == Replace:
-		return p.alarm(diag.SeverityWarning, verdict)
+	case c.Interrupts:
+		return "updated with an interruption"
 	}
 	return verdict
+}
+
+// Severity says how alarming the verdict is. It is empty for one that is not.
+func (c Change) Severity() diag.Severity {
+	switch {
+	case c.Data == Lost:
+		return diag.SeverityError
+	case c.Data != Retained && (c.Data == Snapshotted || c.Interrupts || c.Action == Replace):
+		return diag.SeverityWarning
+	}
+	return ""
 }
 
 func (p *page) difference(margin string, d Difference) {
