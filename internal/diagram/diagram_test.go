@@ -3,9 +3,13 @@ package diagram_test
 import (
 	"encoding/xml"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/d2lang/dagro"
 
 	"formwork/internal/diagram"
 )
@@ -42,6 +46,16 @@ func TestAnyGraphCanBeDrawn(t *testing.T) {
 				if random.IntN(4) == 0 { // loops and cycles too
 					d.Edges = append(d.Edges, diagram.Edge{From: fmt.Sprint("R", from), To: fmt.Sprint("R", to)})
 				}
+			}
+		}
+		placement, err := d.Place(100, 50)
+		if err != nil || len(placement.Corners) != size || len(placement.Paths) != len(d.Edges) || strings.Contains(fmt.Sprint(placement), "NaN") {
+			t.Fatalf("seed %d: %v, %+v", seed, err, placement)
+		}
+		for i, a := range placement.Corners {
+			overlaps := slices.ContainsFunc(placement.Corners[:i], func(b dagro.Point) bool { return math.Abs(a.X-b.X) < 100 && math.Abs(a.Y-b.Y) < 50 })
+			if overlaps || a.X < 0 || a.Y < 0 || a.X+100 > placement.Width || a.Y+50 > placement.Height {
+				t.Errorf("seed %d: node %d is on another, or outside %+v", seed, i, placement)
 			}
 		}
 		if drawn := draw(t, d); len(drawn.Nodes) != size || len(drawn.Edges) != len(d.Edges) {
