@@ -4,6 +4,7 @@
 // A call is a method of [Service] that is listed in calls. It returns a view: a plain
 // struct that is safe to print, with secrets already masked. A view never holds a
 // value.Value or a stack record, whose JSON is the storage form and reveals secrets.
+// The console runs in the server, so the views that only it needs are not listed.
 package control
 
 import (

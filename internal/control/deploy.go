@@ -40,6 +40,7 @@ func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployme
 	}
 	proposal, err := s.Engine.Preview(ctx, changeSet)
 	if err != nil {
+		s.NoteRefusal(ctx, changeSet.Request, err.Error())
 		return d, err
 	}
 	if d, err = s.deploymentOf(ctx, proposal, request.Options.Faults); err != nil {

@@ -52,6 +52,7 @@ type System struct {
 	aws, handles, responses, own http.Handler
 	// opened is closed once the handlers are set. Operations that go on from the store may start code before that.
 	opened chan struct{}
+	cycles cycles
 }
 
 func (h *Host) openSystem() (_ *System, err error) {
@@ -98,7 +99,7 @@ func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 	}
 	s.handles = api.Handles(s.Engine, s.Store.Sync)
 	s.aws = wire.NewMux(
-		wire.Options{Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Observe: logCalls(h.options.Access.Log, s.Cloud.Observe)},
+		wire.Options{Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Observe: logCalls(h.options.Access.Log, s.notingRefusals(s.Cloud.Observe))},
 		append(s.Cloud.Services(), logs, api.New(s.Engine))...)
 	if h.options.Mount != nil {
 		s.own = h.options.Mount(s)

@@ -1,0 +1,161 @@
+package control
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/stack"
+)
+
+// Heading is a stack, with what leads to it.
+type Heading struct {
+	Summary
+	// Parents are the stacks that it is nested in, outermost first.
+	Parents   []Summary
+	Protected bool
+	Drift     stack.DriftStatus
+	// Pending counts the change sets that can be executed.
+	Pending int
+}
+
+// Heading returns a stack at once, even in the middle of an operation.
+func (s *Service) Heading(ctx context.Context, ref StackRef) (Heading, error) {
+	st, err := s.find(ctx, ref)
+	if err != nil {
+		return Heading{}, err
+	}
+	h := Heading{Summary: summaryOf(st), Protected: st.Protected, Drift: st.Drift.Status}
+	for _, changeSet := range st.ChangeSets {
+		if changeSet.Execution == stack.Available {
+			h.Pending++
+		}
+	}
+	for st.ParentID != "" {
+		if st, err = s.Engine.Stack(engine.ByID(st.ParentID)); err != nil {
+			return h, unlessGone(err)
+		}
+		h.Parents = slices.Insert(h.Parents, 0, summaryOf(st))
+	}
+	return h, nil
+}
+
+// open finds a stack and its secrets.
+func (s *Service) open(ctx context.Context, ref StackRef) (stack.Stack, *veil, error) {
+	st, err := s.find(ctx, ref)
+	if err != nil {
+		return st, nil, err
+	}
+	v, err := s.veilOf(st)
+	return st, v, err
+}
+
+// Diagnosis is an explanation beside its source lines.
+type Diagnosis struct {
+	Summary  string
+	Findings []Annotated
+}
+
+// Diagnose explains a stack whose last operation went wrong or is held up. For any other, it is empty.
+func (s *Service) Diagnose(ctx context.Context, ref StackRef) (Diagnosis, error) {
+	st, v, err := s.open(ctx, ref)
+	if err != nil || st.Status == stack.ReviewInProgress || st.Status.IsSuccess() && st.Reason == "" && !st.Operation.Automatic {
+		return Diagnosis{}, err
+	}
+	explanation, err := s.explainer().Stack(ctx, st.ID)
+	if st.Status.IsBusy() {
+		// That a resource is still under way needs no telling, unless someone can help it on.
+		explanation.Findings = slices.DeleteFunc(explanation.Findings, func(f diag.Finding) bool { return f.Severity == diag.SeverityNote && f.Fix == nil })
+		if len(explanation.Findings) == 0 {
+			return Diagnosis{}, err
+		}
+	}
+	return Diagnosis{v.text(explanation.Summary), v.annotate(explanation.Findings)}, err
+}
+
+// Values are what goes into a stack and what comes out, by name.
+type Values struct {
+	Outputs          []Output
+	Parameters, Tags []Field
+}
+
+// Output is an output, with the name that it is exported under.
+type Output struct {
+	Field
+	Export string
+}
+
+// Values returns a stack's outputs, parameters and tags.
+func (s *Service) Values(ctx context.Context, ref StackRef) (values Values, err error) {
+	detail, err := s.Show(ctx, ref)
+	if err != nil {
+		return values, err
+	}
+	_, v, err := s.open(ctx, detail.Ref())
+	if err != nil {
+		return values, err
+	}
+	sorted := func(texts map[string]string) (fields []Field) {
+		for _, name := range slices.Sorted(maps.Keys(texts)) {
+			fields = append(fields, Field{name, v.text(texts[name])})
+		}
+		return fields
+	}
+	values.Parameters, values.Tags = sorted(detail.Parameters), sorted(detail.Tags)
+	for _, output := range sorted(detail.Outputs) {
+		values.Outputs = append(values.Outputs, Output{output, v.text(detail.Exports[output.Name])})
+	}
+	return values, nil
+}
+
+// History returns the events of a stack and those nested in it, newest first.
+func (s *Service) History(ctx context.Context, ref StackRef) ([]Event, error) {
+	progress, err := s.Events(ctx, EventsRequest{Stack: ref})
+	if err != nil {
+		return nil, err
+	}
+	_, v, err := s.open(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	for i, event := range progress.Events {
+		progress.Events[i].PhysicalID, progress.Events[i].Reason = v.text(event.PhysicalID), v.text(event.Reason)
+	}
+	slices.Reverse(progress.Events)
+	return progress.Events, nil
+}
+
+// LastDrift returns what the last detection found, and detects nothing. A nested stack has its own.
+func (s *Service) LastDrift(ctx context.Context, ref StackRef) (drift RecordedDrift, err error) {
+	st, v, err := s.open(ctx, ref)
+	if err != nil {
+		return drift, err
+	}
+	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
+	drift.Status, drift.Checked = st.Drift.Status, st.Drift.Time
+	for _, resource := range resources {
+		if resource.Current() == nil {
+			continue
+		}
+		view := ResourceDrift{Resource: resource.LogicalID, Type: resource.Type, PhysicalID: v.text(resource.PhysicalID), Status: stack.NotChecked}
+		if found := resource.Drift; found != nil {
+			view.Status = found.Status
+			for _, d := range found.Differences {
+				view.Differences = append(view.Differences, Difference{v.text(d.Path.String()), redactedJSON(v.value(d.Before)), redactedJSON(v.value(d.After))})
+			}
+		}
+		drift.Resources = append(drift.Resources, view)
+	}
+	order := []stack.DriftStatus{stack.Gone, stack.Modified, stack.InSync, stack.NotChecked}
+	slices.SortStableFunc(drift.Resources, func(a, b ResourceDrift) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+	return drift, err
+}
+
+// RecordedDrift is the result of a detection, with what has drifted first. Without one, it has no status.
+type RecordedDrift struct {
+	Drift
+	Checked time.Time
+}

@@ -1,0 +1,160 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"formwork/internal/stack"
+)
+
+// Timeline is a stack's operations, newest first.
+type Timeline []Operation
+
+// Operation is what one request set off, with its rollback and cleanup.
+type Operation struct {
+	// FirstEvent tells the operation from the stack's others.
+	FirstEvent int
+	Began      time.Time
+	// Status is the one that it ended in, or has come to.
+	Status stack.Status
+	// Simulated says that its durations are estimates, from each type's typical time. Elapsed is always real.
+	Simulated         bool
+	Duration, Elapsed time.Duration
+	Phases            []Phase
+}
+
+// Interval is a stretch of time since an operation began.
+type Interval struct{ Start, End time.Duration }
+
+// Phase is the time that a stack spent in one status.
+type Phase struct {
+	Interval
+	Status stack.Status
+	Spans  []Span
+}
+
+// Span is one piece of work on a resource.
+type Span struct {
+	Interval
+	LogicalID, Type, Reason string
+	// Status is the one that the work ended in, or has come to.
+	Status    stack.Status
+	Cancelled bool
+	// Critical puts the span on the chain of waits that decided how long its phase took.
+	Critical bool
+
+	firstEvent, lastEvent int
+}
+
+// Timeline returns a stack's operations.
+func (s *Service) Timeline(ctx context.Context, ref StackRef) (timeline Timeline, err error) {
+	st, v, err := s.open(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.Engine.Events(st, 0, st.EventCount)
+	if err != nil {
+		return nil, err
+	}
+	v.masks = append(v.masks, s.maskOf(st, events...))
+	linked := map[[2]string]bool{}
+	for _, number := range st.Revisions {
+		target, err := s.Engine.Target(st.ID, number)
+		if err != nil {
+			return nil, err
+		}
+		for _, edge := range target.Edges() {
+			// A deletion waits the other way round.
+			linked[[2]string{edge.From, edge.To}], linked[[2]string{edge.To, edge.From}] = true, true
+		}
+	}
+	end := len(events)
+	for i, event := range slices.Backward(events) {
+		if event.LogicalID == "" && event.Status.IsBusy() && (i == 0 || begins(event, events[i-1])) {
+			operation := v.operation(events[i:end], s.Cloud != nil)
+			for _, phase := range operation.Phases {
+				phase.markCriticalPath(linked)
+			}
+			timeline, end = append(timeline, operation), i
+		}
+	}
+	return timeline, nil
+}
+
+// begins reports whether a status of a stack starts an operation: it follows a rest, or cuts in on another.
+func begins(event, previous stack.Event) bool {
+	return previous.LogicalID == "" && !previous.Status.IsBusy() || event.Operation.ID != previous.Operation.ID && !event.Operation.Automatic
+}
+
+func (v *veil) operation(events []stack.Event, isLocal bool) Operation {
+	first := events[0]
+	o := Operation{FirstEvent: first.Number, Began: first.Time}
+	// A stack that was copied from AWS has real times, and no clock.
+	o.Simulated = isLocal && slices.ContainsFunc(events, func(e stack.Event) bool { return e.Clock > 0 })
+	open := map[string]int{}
+	for _, event := range events {
+		if o.Elapsed = event.Time.Sub(first.Time); o.Simulated {
+			o.Duration = max(o.Duration, event.Clock-first.Clock)
+		} else {
+			o.Duration = o.Elapsed
+		}
+		now := Interval{o.Duration, o.Duration}
+		if len(o.Phases) > 0 {
+			o.Phases[len(o.Phases)-1].End = now.End
+		}
+		if event.LogicalID == "" {
+			if event.Status != o.Status && event.Status.IsBusy() {
+				o.Phases = append(o.Phases, Phase{Interval: now, Status: event.Status})
+				clear(open)
+			}
+			if o.Status = event.Status; !o.Status.IsBusy() {
+				break
+			}
+			continue
+		}
+		phase := &o.Phases[len(o.Phases)-1]
+		if _, isOpen := open[event.LogicalID]; !isOpen {
+			open[event.LogicalID] = len(phase.Spans)
+			phase.Spans = append(phase.Spans, Span{Interval: now, LogicalID: event.LogicalID, Type: event.Type, firstEvent: event.Number})
+		}
+		span := &phase.Spans[open[event.LogicalID]]
+		span.End, span.Status, span.Cancelled, span.lastEvent = now.End, event.Status, wasCancelled(event), event.Number
+		if !event.Status.IsBusy() {
+			span.Reason = v.text(event.Reason)
+			delete(open, event.LogicalID)
+		}
+	}
+	for _, i := range open {
+		o.Phases[len(o.Phases)-1].Spans[i].End = o.Duration
+	}
+	return o
+}
+
+// markCriticalPath goes back from the work that ended last. Work starts the moment that
+// the last thing it waits for ends, so the references only have to settle ties.
+func (p Phase) markCriticalPath(linked map[[2]string]bool) {
+	for next := (*Span)(nil); next == nil || next.Start > p.Start; {
+		rank := func(span *Span) int {
+			if next != nil && (span.LogicalID == next.LogicalID || linked[[2]string{next.LogicalID, span.LogicalID}]) {
+				return 1
+			}
+			return 0
+		}
+		var last *Span
+		for i := range p.Spans {
+			span := &p.Spans[i]
+			if span.Cancelled || span.Status.IsBusy() || next != nil && span.lastEvent >= next.firstEvent {
+				continue
+			}
+			if last == nil || cmp.Or(cmp.Compare(span.End, last.End), rank(span)-rank(last), span.lastEvent-last.lastEvent) > 0 {
+				last = span
+			}
+		}
+		if last == nil {
+			return
+		}
+		last.Critical, next = true, last
+	}
+}

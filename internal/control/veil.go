@@ -1,0 +1,188 @@
+package control
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"formwork/internal/diag"
+	"formwork/internal/engine"
+	"formwork/internal/plan"
+	"formwork/internal/stack"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// veil hides the secrets of a stack and its nested stacks from views that quote more
+// than a finding does: whole templates, properties, attributes and logs.
+type veil struct {
+	secrets []string
+	// masks know the secrets that only old events remember.
+	masks   []func(string) string
+	sources []*source
+}
+
+// source is a template whose lines are safe to quote.
+type source struct {
+	file  *diag.File
+	lines []string
+}
+
+func (s *Service) veilOf(st stack.Stack) (*veil, error) {
+	v := &veil{}
+	if err := s.cover(v, st, true); err != nil {
+		return nil, err
+	}
+	// A nested stack's parameters and names may be made of its parents' secrets.
+	for st.ParentID != "" {
+		var err error
+		if st, err = s.Engine.Stack(engine.ByID(st.ParentID)); err != nil {
+			return v, unlessGone(err)
+		}
+		if err := s.cover(v, st, false); err != nil {
+			return nil, err
+		}
+	}
+	return v, nil
+}
+
+// unlessGone forgives the absence of a related stack, which expires by itself once deleted.
+func unlessGone(err error) error {
+	if errors.Is(err, engine.ErrNoStack) {
+		return nil
+	}
+	return err
+}
+
+func (s *Service) cover(v *veil, st stack.Stack, withNested bool) error {
+	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
+	if err != nil {
+		return unlessGone(err)
+	}
+	v.masks = append(v.masks, s.maskOf(st))
+	for _, number := range slices.Backward(st.Revisions) {
+		revision, err := s.Engine.Revision(st.ID, number)
+		if err != nil {
+			return err
+		}
+		target, err := s.Engine.Target(st.ID, number)
+		if err != nil {
+			return err
+		}
+		v.addRevision(revision, target)
+	}
+	for _, resource := range resources {
+		facts, known := s.Engine.Catalog().Type(resource.Type)
+		for _, instance := range resource.Instances {
+			for _, attribute := range instance.Resource.Attributes.Entries() {
+				if known && facts.IsSecret(attribute.Key) {
+					v.hide(attribute.Value.Text())
+				}
+			}
+		}
+		if _, _, isID := stack.ParseARN(resource.PhysicalID); withNested && isID && resource.Type == plan.StackType {
+			child, err := s.Engine.Stack(engine.ByID(resource.PhysicalID))
+			if err == nil && child.ParentID == st.ID {
+				err = s.cover(v, child, true)
+			}
+			if unlessGone(err) != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (v *veil) hide(secret string) {
+	const shortest = 4 // as in maskOf
+	if len(secret) >= shortest && !slices.Contains(v.secrets, secret) {
+		v.secrets = append(v.secrets, secret, strings.ToLower(secret))
+		slices.SortFunc(v.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	}
+}
+
+// addRevision takes in a revision's secrets and its text. The target may be nil.
+func (v *veil) addRevision(revision stack.Revision, target *plan.Target) {
+	for _, parameter := range revision.Settings.Parameters {
+		parameter.Resolved.Or(parameter.Given).Walk(func(part value.Value) bool {
+			if part.IsSecret() {
+				v.hide(part.Text())
+			}
+			return true
+		})
+	}
+	src := &source{file: &diag.File{Name: revision.FileName, Text: revision.Body}}
+	src.lines = strings.Split(strings.TrimSuffix(strings.ReplaceAll(revision.Body, "\r\n", "\n"), "\n"), "\n")
+	v.sources = append(v.sources, src)
+
+	var document value.Value
+	if target != nil && revision.Processed == "" {
+		document = target.Template.Document
+	} else {
+		document, _ = template.Decode(src.file, template.Dialect{})
+	}
+	for _, parameter := range document.Get("Parameters").Entries() {
+		if secret := parameter.Value.Get("Default"); parameter.Value.Get("NoEcho").IsTrue() && !secret.Range().IsZero() {
+			v.hide(secret.Text())
+			src.blot(secret, document)
+		}
+	}
+}
+
+// blot writes stars over a value, and keeps every column where it is.
+func (src *source) blot(secret, document value.Value) {
+	from := secret.Range()
+	to := diag.Range{Line: from.Line, Column: from.Column + from.Width}
+	if _, written, _ := from.Cut(); !secret.IsScalar() || !strings.Contains(written, secret.Text()) {
+		to = keyAfter(document, from) // it has escapes or several lines, so its end is not known
+	}
+	for number := from.Line; number <= to.Line && int(number) <= len(src.lines); number++ {
+		line := []rune(src.lines[number-1])
+		for i, r := range line {
+			if here := (diag.Range{Line: number, Column: int32(i + 1)}); !precedes(here, from) && precedes(here, to) && !unicode.IsSpace(r) {
+				line[i] = '*'
+			}
+		}
+		src.lines[number-1] = string(line)
+	}
+}
+
+func precedes(a, b diag.Range) bool {
+	return a.Line < b.Line || a.Line == b.Line && a.Column < b.Column
+}
+
+// keyAfter returns the place of the first key that is written after a place, or one beyond any file.
+func keyAfter(document value.Value, at diag.Range) diag.Range {
+	next := diag.Range{Line: 1 << 30}
+	document.Walk(func(part value.Value) bool {
+		for _, entry := range part.Entries() {
+			if precedes(at, entry.KeyAt) && precedes(entry.KeyAt, next) {
+				next = entry.KeyAt
+			}
+		}
+		return true
+	})
+	return next
+}
+
+func (v *veil) text(text string) string {
+	for _, secret := range v.secrets {
+		text = strings.ReplaceAll(text, secret, value.Mask)
+	}
+	for _, mask := range v.masks {
+		text = mask(text)
+	}
+	return text
+}
+
+// value masks before anything is encoded, since an escaped secret would not be found.
+func (v *veil) value(shown value.Value) value.Value {
+	return shown.Redacted().Rewrite(func(part value.Value) value.Value {
+		if masked := v.text(part.Text()); part.IsScalar() && masked != part.Text() {
+			return value.String(masked)
+		}
+		return part
+	})
+}
