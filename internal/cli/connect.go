@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"formwork/internal/catalog"
+	"formwork/internal/console"
 	"formwork/internal/control"
 	"formwork/internal/host"
 	"formwork/internal/provider/remote"
@@ -59,7 +60,7 @@ func (a *app) addHostFlags(command *cobra.Command) {
 
 // hostOptions returns what the command's flags ask of a host. An empty dir means memory.
 func (a *app) hostOptions(dir string) (host.Options, error) {
-	options := host.Options{Dir: dir, Default: a.home(), Mount: control.Handler}
+	options := host.Options{Dir: dir, Default: a.home(), Mount: console.Handler}
 	if a.onAWS() {
 		options.Connect = func(types *catalog.Catalog) (*remote.Cloud, error) { return a.reachAWS(a.command.Context(), types) }
 	}

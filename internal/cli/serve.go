@@ -24,7 +24,7 @@ func (a *app) serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "serve",
 		GroupID: groupClients,
-		Short:   "Serve the AWS APIs, for any AWS client",
+		Short:   "Serve the AWS APIs, for any AWS client, and the console",
 		Long: "Serve CloudFormation's API and the local cloud's on one port. The first line on stdout holds the URL.\n" +
 			"While the server runs, other formwork commands on the same state folder go through it.",
 		Example: "  formwork serve\n  formwork serve --memory --listen 127.0.0.1:0\n  formwork serve --pace 2s --fail Database:update",
@@ -87,6 +87,7 @@ func (a *app) serve(ctx context.Context, address, dir string, shared serverFlags
 	if dir == "" {
 		kept = "The state is in memory."
 	}
+	a.log.line("The console is at %s%s", url, host.ConsolePrefix)
 	a.log.line("%s Ctrl-C stops the server. To point a client at it:\n\n"+
 		"  export AWS_ENDPOINT_URL=%s AWS_REGION=%s AWS_ACCESS_KEY_ID=%s AWS_SECRET_ACCESS_KEY=formwork\n", kept, url, home.Region, home.Account)
 	return h.Serve(ctx, listener)

@@ -1,0 +1,221 @@
+package console
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"formwork/internal/control"
+	"formwork/internal/diag"
+	"formwork/internal/provider"
+	"formwork/internal/stack"
+)
+
+// page is what a template is given.
+type page struct {
+	Address         address
+	Template, Title string
+	// Stack is nil on a page that is not about one.
+	Stack *control.Heading
+	// View is the template's own data.
+	View any
+}
+
+// tab is one of a stack's pages. Its template has its name.
+type tab struct {
+	Name, Title string
+	view        viewer
+}
+
+type viewer func(*console, context.Context, control.StackRef, address) (any, error)
+
+func tabs() []tab {
+	return []tab{
+		{"graph", "Graph", (*console).graph},
+		{"timeline", "Timeline", (*console).timeline},
+		{"changes", "Change sets", (*console).changes},
+		{"drift", "Drift", plainView((*control.Service).LastDrift)},
+		{"values", "Outputs and parameters", plainView((*control.Service).Values)},
+		{"events", "Events", (*console).events},
+		{"logs", "Logs", plainView((*control.Service).Logs)},
+		{"template", "Template", plainView((*control.Service).Listing)},
+	}
+}
+
+func plainView[View any](method control.Method[control.StackRef, View]) viewer {
+	return func(c *console, ctx context.Context, ref control.StackRef, _ address) (any, error) {
+		return method(c.Service, ctx, ref)
+	}
+}
+
+func (c *console) fill(ctx context.Context, p *page) (err error) {
+	switch p.Address.Page {
+	case "":
+		p.Template, p.Title = "stacks", "Stacks"
+		p.View, err = c.stacks(ctx, p.Address)
+		return err
+	case "cycles":
+		p.Template, p.Title = "cycles", "Cycles"
+		p.View = c.cycles(p.Address)
+		return nil
+	}
+	for _, t := range tabs() {
+		if t.Name != p.Address.Page {
+			continue
+		}
+		heading, err := c.Heading(ctx, control.StackRef{Name: p.Address.Query.Get("stack")})
+		if err != nil {
+			return err
+		}
+		p.Template, p.Title, p.Stack = t.Name, heading.Name+" · "+t.Title, &heading
+		p.View, err = t.view(c, ctx, heading.Ref(), p.Address)
+		return err
+	}
+	return diag.Invalid("the console has no page named %s", p.Address.Page)
+}
+
+type stacksView struct {
+	Groups []stackGroup
+	// Deleted counts the deleted stacks, whether or not they are shown.
+	Deleted int
+}
+
+type stackGroup struct {
+	provider.Scope
+	Rows []stackRow
+}
+
+type stackRow struct {
+	control.Summary
+	Depth int
+}
+
+func (c *console) stacks(ctx context.Context, at address) (view stacksView, err error) {
+	all, err := c.List(ctx, control.ListRequest{All: true})
+	shown := map[string]bool{}
+	for _, st := range all {
+		shown[st.ID] = st.Status != stack.DeleteComplete || at.Query.Has("deleted")
+	}
+	children := map[string][]control.Summary{}
+	for _, st := range all {
+		if st.Status == stack.DeleteComplete {
+			view.Deleted++
+		}
+		parent := st.ParentID
+		if !shown[parent] { // a nested stack can outlive its parent
+			parent = ""
+		}
+		if shown[st.ID] {
+			children[parent] = append(children[parent], st)
+		}
+	}
+	// A stack is listed if it matches the search, or leads to one that does.
+	var tree func(control.Summary, int) []stackRow
+	tree = func(st control.Summary, depth int) []stackRow {
+		rows := []stackRow{{st, depth}}
+		for _, child := range children[st.ID] {
+			rows = append(rows, tree(child, depth+1)...)
+		}
+		if len(rows) == 1 && !at.Matches(st.Name, string(st.Status), st.Description, st.Account, st.Region) {
+			return nil
+		}
+		return rows
+	}
+	for _, root := range children[""] {
+		rows := tree(root, 0)
+		if last := len(view.Groups) - 1; last >= 0 && view.Groups[last].Scope == root.Scope {
+			view.Groups[last].Rows = append(view.Groups[last].Rows, rows...)
+		} else if rows != nil {
+			view.Groups = append(view.Groups, stackGroup{root.Scope, rows})
+		}
+	}
+	return view, err
+}
+
+type graphView struct {
+	control.Diagnosis
+	Drawing drawing
+}
+
+func pickOf(at address) control.Pick {
+	return control.Pick{Resource: at.Query.Get("resource"), To: at.Query.Get("to")}
+}
+
+func (c *console) graph(ctx context.Context, ref control.StackRef, at address) (any, error) {
+	diagnosis, err := c.Diagnose(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	graph, err := c.Graph(ctx, ref, pickOf(at))
+	return graphView{diagnosis, c.draw(graph, at, "not started")}, err
+}
+
+type cyclesView struct {
+	control.Refusals
+	Drawing drawing
+}
+
+func (c *console) cycles(at address) cyclesView {
+	number, _ := strconv.Atoi(at.Query.Get("number"))
+	refusals := c.Refusals(number, pickOf(at))
+	return cyclesView{refusals, c.draw(refusals.Graph, at, "not deployed")}
+}
+
+type timelineView struct {
+	All   control.Timeline
+	Shown control.Operation
+}
+
+func (c *console) timeline(ctx context.Context, ref control.StackRef, at address) (any, error) {
+	all, err := c.Timeline(ctx, ref)
+	view := timelineView{All: all}
+	for i, operation := range all {
+		if i == 0 || strconv.Itoa(operation.FirstEvent) == at.Query.Get("operation") {
+			view.Shown = operation
+		}
+	}
+	for i, phase := range view.Shown.Phases {
+		view.Shown.Phases[i].Spans = slices.DeleteFunc(phase.Spans, func(span control.Span) bool {
+			return !at.Matches(span.LogicalID, span.Type, string(span.Status)) || at.Query.Has("critical") && !span.Critical
+		})
+	}
+	return view, err
+}
+
+type changesView struct {
+	control.ChangeSets
+	Drawing drawing
+}
+
+func (c *console) changes(ctx context.Context, ref control.StackRef, at address) (any, error) {
+	changeSets, err := c.ChangeSets(ctx, ref, at.Query.Get("set"), pickOf(at))
+	return changesView{changeSets, c.draw(changeSets.Cyclic, at, "not deployed")}, err
+}
+
+type eventsView struct {
+	Events             []control.Event
+	First, Last, Total int
+	// Newer and Older are the addresses of the pages beside this one, if there are any.
+	Newer, Older string
+}
+
+func (c *console) events(ctx context.Context, ref control.StackRef, at address) (any, error) {
+	const pageSize = 200
+	events, err := c.History(ctx, ref)
+	events = slices.DeleteFunc(events, func(e control.Event) bool {
+		return !at.Matches(e.Resource, e.Type, string(e.Status), e.Reason, e.PhysicalID)
+	})
+	skip, _ := strconv.Atoi(at.Query.Get("skip"))
+	if skip < 0 || skip >= len(events) {
+		skip = 0
+	}
+	end := min(skip+pageSize, len(events))
+	view := eventsView{Events: events[skip:end], First: skip + 1, Last: end, Total: len(events)}
+	if skip > 0 {
+		view.Newer = at.With("skip", strconv.Itoa(max(skip-pageSize, 0)))
+	}
+	if end < len(events) {
+		view.Older = at.With("skip", strconv.Itoa(end))
+	}
+	return view, err
+}
