@@ -202,6 +202,10 @@ func (s *Service) Delete(ctx context.Context, request DeleteRequest) (outcome Ou
 	if err != nil || !request.Consent.agreesTo(outcome) && !st.Protected {
 		return outcome, err
 	}
+	// A state that no server runs on has no other moment to drop its old history.
+	if err := s.Engine.Expire(); err != nil {
+		return outcome, err
+	}
 	started, err := s.startDelete(ctx, st, request.Options)
 	outcome.Started = &started
 	return outcome, err
