@@ -176,11 +176,11 @@ func (c *client) update(want stack.Status, text string, members ...string) value
 	return c.ends(want, c.call("UpdateStack", deployment(text, members...)...).Get("StackId").Text())
 }
 
-// operate makes a call on a stack, and waits for the operation that follows.
-func (c *client) operate(want stack.Status, action, name string, members ...string) value.Value {
+// operate makes a call on the stack s, and waits for the operation that follows.
+func (c *client) operate(want stack.Status, action string, members ...string) value.Value {
 	c.Helper()
-	id := c.describe(name).Get("StackId").Text()
-	c.call(action, append([]string{"StackName=" + name}, members...)...)
+	id := c.describe("s").Get("StackId").Text()
+	c.call(action, append([]string{"StackName=s"}, members...)...)
 	return c.ends(want, id)
 }
 
@@ -236,9 +236,9 @@ func (c *client) saw(name string, texts ...string) {
 	}
 }
 
-func (c *client) neverSaw(name, text string) {
+func (c *client) neverSaw(text string) {
 	c.Helper()
-	if all := strings.Join(c.events(name), "\n"); strings.Contains(all, text) {
+	if all := strings.Join(c.events("s"), "\n"); strings.Contains(all, text) {
 		c.Errorf("there is an event %q in\n%s", text, all)
 	}
 }
@@ -262,7 +262,7 @@ func (c *client) changeSet(name, text string, members ...string) value.Value {
 
 func (c *client) execute(want stack.Status, name string) value.Value {
 	c.Helper()
-	return c.operate(want, "ExecuteChangeSet", "s", "ChangeSetName="+name)
+	return c.operate(want, "ExecuteChangeSet", "ChangeSetName="+name)
 }
 
 // changes sums a change set up, a line a resource.

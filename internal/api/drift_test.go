@@ -75,7 +75,7 @@ func TestImport(t *testing.T) {
 	c.execute(stack.ImportComplete, "c")
 	equal(c, c.drift(), "DRIFTED; A MODIFIED /Value declared>live") // an import changes nothing but tags
 	contains(c, c.changeSet("again", text, importing("/A", "StackName=other")...).Get("StatusReason"), "already exists in stack")
-	c.operate(stack.DeleteComplete, "DeleteStack", "s")
+	c.operate(stack.DeleteComplete, "DeleteStack")
 	equal(c, c.parameter("/A"), "")
 
 	c.putParameter("/A", "String", "live")
@@ -114,7 +114,7 @@ func TestEarlyValidation(t *testing.T) {
 
 	operation := c.call("CreateStack", deployment(text)...)
 	c.ends(stack.RollbackComplete, operation.Get("StackId").Text())
-	c.neverSaw("s", "Fine")
+	c.neverSaw("Fine")
 	equal(c, failures("OperationId="+operation.Get("OperationId").Text()), "STACK_EVENT\n"+want)
 
 	c.create(stack.RollbackComplete, text, "StackName=late", "DisableValidation=true")

@@ -22,11 +22,11 @@ func TestAFailedCreationRollsBack(t *testing.T) {
 	c.saw("s", "A CREATE_COMPLETE", "Bad CREATE_FAILED", "Beside CREATE_FAILED Resource creation cancelled",
 		"s ROLLBACK_IN_PROGRESS The following resource(s) failed to create: [Bad, Beside]. Rollback requested by user.",
 		"Beside DELETE_COMPLETE", "A DELETE_COMPLETE")
-	c.neverSaw("s", "Never")
+	c.neverSaw("Never")
 	equal(c, c.parameter("/A")+c.parameter("/Beside"), "")
 	c.refused("Stack:"+id+" is in ROLLBACK_COMPLETE state and can not be updated.", "UpdateStack", deployment(body(stored("A", "y")))...)
 	equal(c, c.describe("s").Get("LastOperations").Index(0).Get("OperationType"), "ROLLBACK")
-	c.operate(stack.DeleteComplete, "DeleteStack", "s")
+	c.operate(stack.DeleteComplete, "DeleteStack")
 }
 
 func TestOnFailure(t *testing.T) {
@@ -69,13 +69,13 @@ func TestDisableRollback(t *testing.T) {
 
 	c.update(stack.UpdateFailed, body(stored("A", "y"), stored("Bad", "!Ref A")), noRollback)
 	equal(c, c.parameter("/A"), "y")
-	c.operate(stack.UpdateRollbackComplete, "RollbackStack", "s")
+	c.operate(stack.UpdateRollbackComplete, "RollbackStack")
 	equal(c, c.parameter("/A"), "x")
 	c.refused("cannot be called from current stack status", "RollbackStack", "StackName=s")
 
 	never := failing(t, "Bad")
 	never.create(stack.CreateFailed, body(stored("A", "x"), stored("Bad", "!Ref A")), noRollback)
-	never.operate(stack.RollbackComplete, "RollbackStack", "s")
+	never.operate(stack.RollbackComplete, "RollbackStack")
 	equal(never, never.parameter("/A"), "")
 }
 
@@ -96,9 +96,9 @@ func TestContinueUpdateRollback(t *testing.T) {
 	c.update(stack.UpdateRollbackFailed, body(stored("A", "new"), stored("B", "new"), stored("Bad", "x", "DependsOn: [A, B]")))
 	contains(c, c.describe("s").Get("StackStatusReason"), "failed to update: [A]")
 	c.refused("UPDATE_ROLLBACK_FAILED state and can not be updated", "UpdateStack", deployment(body(stored("A", "x")))...)
-	c.operate(stack.UpdateRollbackFailed, "ContinueUpdateRollback", "s")
+	c.operate(stack.UpdateRollbackFailed, "ContinueUpdateRollback")
 	c.refused("Only the resources in UPDATE_FAILED state", "ContinueUpdateRollback", "StackName=s", "ResourcesToSkip.member.1=B")
-	c.operate(stack.UpdateRollbackComplete, "ContinueUpdateRollback", "s", "ResourcesToSkip.member.1=A")
+	c.operate(stack.UpdateRollbackComplete, "ContinueUpdateRollback", "ResourcesToSkip.member.1=A")
 	equal(c, c.resource("s", "A").Get("ResourceStatus"), "UPDATE_COMPLETE")
 	equal(c, c.parameter("/A")+" "+c.parameter("/B"), "new old") // A is now out of step with its template
 	c.refused("cannot be called from current stack status", "ContinueUpdateRollback", "StackName=s")
@@ -119,11 +119,11 @@ func TestAFailedDeletion(t *testing.T) {
 		c.create(stack.CreateComplete, body(" A: "+queue, stored("Under", "x"), " B: {Type: AWS::S3::Bucket, DependsOn: Under, Properties: {BucketName: full}}"))
 		c.upload("full", "key", "data")
 		c.refused("only when the stack is in the DELETE_FAILED state", "DeleteStack", "StackName=s", way)
-		equal(c, c.operate(stack.DeleteFailed, "DeleteStack", "s").Get("StackStatusReason"), "The following resource(s) failed to delete: [B]. ")
+		equal(c, c.operate(stack.DeleteFailed, "DeleteStack").Get("StackStatusReason"), "The following resource(s) failed to delete: [B]. ")
 		equal(c, c.resource("s", "A").Get("ResourceStatus").Text()+" "+c.parameter("/Under"), "DELETE_COMPLETE x")
 		c.refused("Do not specify resources that are in the DELETE_COMPLETE state", "DeleteStack", "StackName=s",
 			"RetainResources.member.1=A", "RetainResources.member.2=B")
-		id := c.operate(stack.DeleteComplete, "DeleteStack", "s", way).Get("StackId").Text()
+		id := c.operate(stack.DeleteComplete, "DeleteStack", way).Get("StackId").Text()
 		c.saw(id, "B DELETE_SKIPPED", "Under DELETE_COMPLETE")
 		_, object := c.send("s3", "GET", "/full/key", "")
 		equal(c, object, "data")
@@ -138,7 +138,7 @@ func TestCancelAndOneOperationAtATime(t *testing.T) {
 	equal(c, c.describe("s").Get("StackStatus").Text()+" "+c.parameter("/A"), "UPDATE_IN_PROGRESS new")
 	c.refused("is in UPDATE_IN_PROGRESS state and can not be updated", "UpdateStack", deployment(body(stored("A", "other")))...)
 	c.refused("cannot be deleted while in status UPDATE_IN_PROGRESS", "DeleteStack", "StackName=s")
-	c.operate(stack.UpdateRollbackComplete, "CancelUpdateStack", "s")
+	c.operate(stack.UpdateRollbackComplete, "CancelUpdateStack")
 	c.saw("s", "Wait CREATE_FAILED Resource creation cancelled", "s UPDATE_ROLLBACK_IN_PROGRESS User Initiated")
 	equal(c, c.parameter("/A"), "old")
 }
@@ -146,7 +146,7 @@ func TestCancelAndOneOperationAtATime(t *testing.T) {
 func TestDeletingAStackThatIsBeingCreated(t *testing.T) {
 	c := plain(t)
 	c.call("CreateStack", deployment(body(stored("A", "x"), waiting))...)
-	c.operate(stack.DeleteComplete, "DeleteStack", "s")
+	c.operate(stack.DeleteComplete, "DeleteStack")
 	equal(c, c.parameter("/A"), "")
 }
 

@@ -14,7 +14,7 @@ func TestDeletionPolicy(t *testing.T) {
 	equal(c, changes(c.changeSet("c", body(stored("A", "x", "DeletionPolicy: Retain")))),
 		"Modify A False | DeletionPolicy Static DirectModification\nRemove Removed Retain")
 	c.execute(stack.UpdateComplete, "c")
-	c.saw(c.operate(stack.DeleteComplete, "DeleteStack", "s").Get("StackId").Text(), "Removed DELETE_SKIPPED", "A DELETE_SKIPPED")
+	c.saw(c.operate(stack.DeleteComplete, "DeleteStack").Get("StackId").Text(), "Removed DELETE_SKIPPED", "A DELETE_SKIPPED")
 	equal(c, c.parameter("/A")+c.parameter("/Removed"), "xx")
 }
 
@@ -42,7 +42,7 @@ func TestSnapshots(t *testing.T) {
 	volume := " %s: {Type: AWS::EC2::Volume, DeletionPolicy: %s, Properties: {Size: 1, AvailabilityZone: us-east-1a}}"
 	c.create(stack.CreateComplete, body(fmt.Sprintf(volume, "Saved", "Snapshot"), fmt.Sprintf(volume, "Lost", "Delete")))
 	saved, lost := c.physicalID("s", "Saved"), c.physicalID("s", "Lost")
-	c.operate(stack.DeleteComplete, "DeleteStack", "s")
+	c.operate(stack.DeleteComplete, "DeleteStack")
 	_, snapshots := c.send("ec2", "POST", "/", "Action=DescribeSnapshots&Version=2016-11-15", "Content-Type", "application/x-www-form-urlencoded")
 	if !strings.Contains(snapshots, saved) || strings.Contains(snapshots, lost) {
 		t.Errorf("want a snapshot of %s and none of %s: %s", saved, lost, snapshots)
@@ -73,7 +73,7 @@ func TestTerminationProtection(t *testing.T) {
 	c.create(stack.CreateComplete, body(" Q: "+queue), "EnableTerminationProtection=true")
 	c.refused("cannot be deleted while TerminationProtection is enabled", "DeleteStack", "StackName=s")
 	c.call("UpdateTerminationProtection", "StackName=s", "EnableTerminationProtection=false")
-	c.operate(stack.DeleteComplete, "DeleteStack", "s")
+	c.operate(stack.DeleteComplete, "DeleteStack")
 	c.call("DeleteStack", "StackName=s")
 }
 

@@ -54,7 +54,7 @@ func TestNestedStacksCleanUpAndRollBackTogether(t *testing.T) {
 	equal(c, c.parameter("/Leaf")+" "+c.parameter("/Dropped"), "new ")
 
 	c.update(stack.UpdateComplete, body(tree("new")...)) // a nested stack always gets an update
-	c.operate(stack.DeleteComplete, "DeleteStack", "s")
+	c.operate(stack.DeleteComplete, "DeleteStack")
 	c.ends(stack.DeleteComplete, inner)
 }
 
@@ -64,7 +64,7 @@ func TestSkippingAResourceOfANestedStack(t *testing.T) {
 	c.update(stack.UpdateRollbackFailed, body(c.nest("C", "new", stored("Leaf", "!Ref In")), stored("Bad", "!Ref C")))
 	child := c.describe(c.physicalID("s", "C"))
 	c.refused("Nested stacks could not be skipped", "ContinueUpdateRollback", "StackName=s", "ResourcesToSkip.member.1=C")
-	c.operate(stack.UpdateRollbackComplete, "ContinueUpdateRollback", "s", "ResourcesToSkip.member.1="+child.Get("StackName").Text()+".Leaf")
+	c.operate(stack.UpdateRollbackComplete, "ContinueUpdateRollback", "ResourcesToSkip.member.1="+child.Get("StackName").Text()+".Leaf")
 	c.ends(stack.UpdateRollbackComplete, child.Get("StackId").Text())
 }
 
@@ -95,7 +95,7 @@ func TestATemplateThatNestsItself(t *testing.T) {
 		c.upload("templates", "self", text)
 		contains(c, c.changeSet("c", text, "ChangeSetType=CREATE", "IncludeNestedStacks=true").Get("StatusReason"), want)
 		c.create(stack.RollbackComplete, text)
-		c.operate(stack.DeleteComplete, "DeleteStack", "s")
+		c.operate(stack.DeleteComplete, "DeleteStack")
 	}
 }
 
@@ -116,9 +116,9 @@ func TestExportsInUse(t *testing.T) {
 	c.update(stack.UpdateRollbackComplete, body(" Q: "+queue))
 	c.update(stack.UpdateRollbackComplete, exporting("two"))
 	c.update(stack.UpdateRollbackComplete, body("Outputs: {O: {Value: !Ref New, Export: {Name: e}}}", " Q: "+queue, " New: "+queue))
-	c.operate(stack.UpdateRollbackComplete, "DeleteStack", "s")
+	c.operate(stack.UpdateRollbackComplete, "DeleteStack")
 	c.saw("s", "Cannot delete export e as it is in use by c", "Cannot update export e as it is in use by c", "New DELETE_COMPLETE", "Delete canceled.")
-	c.neverSaw("s", "_FAILED")
+	c.neverSaw("_FAILED")
 	equal(c, c.call("ListExports").Get("Exports").Index(0).Get("Value"), "one")
 
 	c.update(stack.UpdateComplete, body(stored("A", "one")), "StackName=c") // the same value, but no longer imported
@@ -138,7 +138,7 @@ func TestGetStackOutputNeitherLocksNorFollows(t *testing.T) {
 	equal(c, c.parameter("/A"), "one")
 	c.update(stack.UpdateComplete, text)
 	equal(c, c.parameter("/A"), "two")
-	producer.operate(stack.DeleteComplete, "DeleteStack", "s")
+	producer.operate(stack.DeleteComplete, "DeleteStack")
 	c.update(stack.UpdateRollbackComplete, text)
 	equal(c, c.parameter("/A"), "two")
 }

@@ -58,7 +58,7 @@ func TestAnOutputAloneIsPublished(t *testing.T) {
 	c.create(stack.CreateComplete, body(stored("A", "x")))
 	c.changeSet("c", body("Outputs: {U: {Value: !Ref A}}", stored("A", "x")))
 	equal(c, output(c.execute(stack.UpdateComplete, "c"), "U"), "/A")
-	c.neverSaw("s", "A UPDATE")
+	c.neverSaw("A UPDATE")
 }
 
 func TestATransformAlwaysUpdates(t *testing.T) {
@@ -125,7 +125,7 @@ func TestReplacementAndItsCauses(t *testing.T) {
 	c.execute(stack.UpdateComplete, "c")
 	c.saw("s", "Q UPDATE_IN_PROGRESS Requested update requires the creation of a new physical resource", "Q UPDATE_COMPLETE",
 		"ByRef UPDATE_COMPLETE", "s UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", "Q DELETE_COMPLETE", "s UPDATE_COMPLETE")
-	c.neverSaw("s", "Named UPDATE")
+	c.neverSaw("Named UPDATE")
 	contains(c, c.parameter("/ByRef"), "/123456789012/b")
 }
 

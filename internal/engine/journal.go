@@ -41,9 +41,9 @@ func (e *Engine) saveStack(s *liveStack) {
 
 // saveResource journals a resource, or its removal if the stack no longer has it.
 func (e *Engine) saveResource(s *liveStack, logicalID string) {
-	entry, saved := resourceOf{s, logicalID}, e.journal.resources
-	if len(saved) == 0 || saved[len(saved)-1] != entry {
-		e.journal.resources = append(saved, entry)
+	entry, n := resourceOf{s, logicalID}, len(e.journal.resources)
+	if n == 0 || e.journal.resources[n-1] != entry {
+		e.journal.resources = append(e.journal.resources, entry)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -18,66 +17,6 @@ import (
 	"formwork/internal/transform"
 	"formwork/internal/value"
 )
-
-// The codes of this package's findings.
-const (
-	CodeNested       diag.Code = "nested-stack"
-	CodeExport       diag.Code = "export"
-	CodeNameConflict diag.Code = "name-conflict"
-	CodeNoRollback   diag.Code = "replacement-without-rollback"
-	CodeNotEmpty     diag.Code = "not-empty"
-	CodeStackPolicy  diag.Code = "stack-policy"
-	CodeTypeChange   diag.Code = "type-change"
-)
-
-// Source says where a template is. Exactly one of Body, URL and UsePrevious is set.
-type Source struct {
-	// FileName is what findings call the template.
-	FileName    string `json:"fileName,omitempty"`
-	Body        string `json:"body,omitempty"`
-	URL         string `json:"url,omitempty"`
-	UsePrevious bool   `json:"usePrevious,omitempty"`
-}
-
-// Request asks for a stack to be created or updated. In an update, a nil slice or
-// pointer keeps what the stack has.
-type Request struct {
-	Stack    Ref    `json:"stack"`
-	Template Source `json:"template"`
-	// Parameters holds supplied values; a finding about one points at its range.
-	Parameters map[string]value.Value `json:"parameters,omitempty"`
-	// UsePrevious names parameters that keep their values. KeepParameters does the
-	// same for every one that is not supplied and had a value before.
-	UsePrevious    []string `json:"usePrevious,omitempty"`
-	KeepParameters bool     `json:"keepParameters,omitempty"`
-
-	Tags                  []provider.Tag               `json:"tags"`
-	NotificationARNs      []string                     `json:"notificationArns"`
-	RollbackConfiguration *stack.RollbackConfiguration `json:"rollbackConfiguration,omitempty"`
-	Capabilities          []string                     `json:"capabilities,omitempty"`
-	ResourceTypes         []string                     `json:"resourceTypes,omitempty"`
-	RoleARN               string                       `json:"roleArn,omitempty"`
-
-	Policy       string        `json:"policy,omitempty"`
-	PolicyDuring string        `json:"policyDuring,omitempty"`
-	Protected    bool          `json:"protected,omitempty"`
-	Token        string        `json:"token,omitempty"`
-	Options      stack.Options `json:"options,omitzero"`
-}
-
-// compiled is a revision that is ready to be evaluated.
-type compiled struct {
-	stack.Revision
-	*plan.Target
-	scope provider.Scope
-	// findings are the warnings that preparing it gave.
-	findings diag.Findings
-	// known indexes Answers; learned says that they grew since the revision was saved.
-	known   map[eval.Lookup]value.Value
-	learned bool
-	// stale says that a dynamic reference was left at a value that has since changed.
-	stale bool
-}
 
 // lateError is a refusal that AWS finds only once it runs a template's transforms,
 // by which time it has accepted a change set.
@@ -169,47 +108,6 @@ func (p preparation) document(c *compiled) (value.Value, error) {
 	document, findings := template.Decode(file, template.Dialect{})
 	c.findings = findings
 	return document, findings.Err()
-}
-
-// ReadTemplate returns the text of a template that is given inline or in S3.
-func (e *Engine) ReadTemplate(ctx context.Context, scope provider.Scope, source Source) (*diag.File, error) {
-	data := []byte(source.Body)
-	switch {
-	case source.Body == "" && source.URL == "":
-		return nil, diag.Invalid("Either Template URL or Template Body must be specified.")
-	case source.Body != "" && source.URL != "":
-		return nil, diag.Invalid("Specify exactly one of TemplateBody or TemplateUrl.")
-	case source.URL != "":
-		var err error
-		if data, err = e.ReadURL(ctx, scope, source.URL); err != nil {
-			return nil, err
-		}
-	}
-	if len(data) > template.MaxBytes {
-		return nil, diag.Invalid("Template may not exceed %d bytes in size.", template.MaxBytes)
-	}
-	return template.NewFile(cmp.Or(source.FileName, fileNameOf(source.URL)), data), nil
-}
-
-// fileNameOf returns the last part of an object's key. Packaged templates keep their file's name there.
-func fileNameOf(address string) string {
-	path, _, _ := strings.Cut(address, "?")
-	last := path[strings.LastIndex(path, "/")+1:]
-	unescaped, _ := url.PathUnescape(last)
-	return cmp.Or(unescaped, last, "template")
-}
-
-// ReadURL reads a template or a stack policy from S3, up to one byte past a template's quota.
-func (e *Engine) ReadURL(ctx context.Context, scope provider.Scope, address string) ([]byte, error) {
-	if location, isURI := strings.CutPrefix(address, "s3://"); isURI {
-		bucket, _, _ := strings.Cut(location, "/")
-		return nil, diag.Invalid("S3 error: Domain name specified in %s is not a valid S3 domain", bucket)
-	}
-	data, err := e.config.Account.Object(ctx, scope, address, template.MaxBytes+1)
-	if errors.Is(err, provider.ErrNotFound) {
-		return nil, diag.Invalid("S3 error: The specified key does not exist. For more information check http://docs.aws.amazon.com/AmazonS3/latest/API/ErrorResponses.html")
-	}
-	return data, err
 }
 
 // supplied returns the request's parameter values, with those that it asks to keep.
@@ -325,44 +223,4 @@ func (p preparation) keepStaleReferences(c *compiled) {
 			c.learn(answer)
 		}
 	}
-}
-
-// compiled returns a stored revision of a stack. Revision zero has no resources.
-func (e *Engine) compiled(s *liveStack, number int) (_ *compiled, err error) {
-	if cached := s.revisions[number]; cached != nil {
-		return cached, nil
-	}
-	revision := stack.Revision{Body: "{}"}
-	if number > 0 {
-		if revision, err = e.loadRevision(s, number); err != nil {
-			return nil, err
-		}
-	}
-	c, err := e.compile(s.Stack, revision)
-	if err == nil && number > 0 {
-		s.revisions[number] = c
-	}
-	return c, err
-}
-
-// compile rebuilds a revision that was accepted before. What was checked then is
-// not checked again: a stack must stay deletable whatever has changed since.
-func (e *Engine) compile(s stack.Stack, revision stack.Revision) (*compiled, error) {
-	document, err := revision.Document()
-	if err != nil {
-		return nil, err
-	}
-	c := &compiled{Revision: revision, scope: s.Scope, known: map[eval.Lookup]value.Value{}}
-	for _, answer := range revision.Answers {
-		c.known[answer.Lookup] = answer.Value
-	}
-	checked, _ := template.Check(document)
-	if err := plan.CheckTypes(checked, e.config.Catalog).Err(); err != nil {
-		return nil, diag.Invalid("%v. The stack %s was deployed with other --schemas; pass them again.", err, s.Name)
-	}
-	outside := e.outsideOf(e.ctx, c)
-	identity := eval.Stack{Scope: s.Scope, Name: s.Name, ID: s.ID, NotificationARNs: revision.Settings.NotificationARNs}
-	scope, _ := eval.NewScope(checked, identity, revision.Settings.Parameters, outside)
-	c.Target, _ = plan.Compile(scope, e.config.Catalog, outside)
-	return c, nil
 }

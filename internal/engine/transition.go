@@ -60,8 +60,9 @@ func (e *Engine) addRevision(s *liveStack, revision *compiled) {
 		e.write(store.Delete(revisionKey(s.ID, number)))
 	}
 	revision.Number++
+	kept = append(kept, revision.Number)
 	acknowledged := s.Settings.Capabilities
-	s.Revisions, s.Revision, s.Settings = append(kept, revision.Number), revision.Number, revision.Settings
+	s.Revisions, s.Revision, s.Settings = kept, revision.Number, revision.Settings
 	if len(s.Settings.Capabilities) == 0 {
 		s.Settings.Capabilities = acknowledged // a stack goes on showing them, though they grant nothing
 	}

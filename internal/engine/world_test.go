@@ -128,8 +128,7 @@ func (w *world) apply(request provider.Request) provider.Resource {
 		}
 	case request.Action == provider.Update && !exists:
 		w.violations = append(w.violations, fmt.Sprintf("%s was updated after it was deleted", id))
-	case request.Action == provider.Update && !(value.Equal(before.properties.Get("Kind"), request.Properties.Get("Kind")) &&
-		value.Equal(before.properties.Get("Anchor"), request.Properties.Get("Anchor"))):
+	case request.Action == provider.Update && !value.Equal(before.properties.Without("Size", "Link", "Fault"), request.Properties.Without("Size", "Link", "Fault")):
 		w.violations = append(w.violations, fmt.Sprintf("%s had a create-only property updated", id))
 	}
 	for _, property := range []string{"Link", "Anchor"} {

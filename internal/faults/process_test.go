@@ -75,7 +75,8 @@ func serve(t *testing.T, dir string, wrapper []string, args ...string) *server {
 	if err != nil {
 		t.Fatalf("the server did not start: %v\n%s", s.process.Wait(), s.log)
 	}
-	s.url = strings.TrimSpace(line[strings.Index(line, "http://"):])
+	words := strings.Fields(line)
+	s.url = words[len(words)-1]
 	return s
 }
 

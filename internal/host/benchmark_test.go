@@ -57,7 +57,8 @@ func (c caller) operate(status, action, stack string, members ...string) (id str
 		c.Fatal(answer)
 	}
 	_, id, _ = strings.Cut(answer, "<StackId>")
-	return id[:strings.Index(id, "<")]
+	id, _, _ = strings.Cut(id, "<")
+	return id
 }
 
 func (c caller) upload(key, body string) string {

@@ -108,14 +108,15 @@ func (e *expressions) check(v value.Value) {
 		return
 	}
 	function, argument := Call(v)
-	if function == "" {
+	switch {
+	case function == "":
 		if name := v.Get("Condition"); v.Len() == 1 && name.IsScalar() && e.section == "Conditions" {
 			e.requireCondition(name, "Template error: unresolved condition dependency "+name.Text()+" in Condition")
 		}
 		argument = v
-	} else if !e.call(function, argument, v.Range()) {
+	case !e.call(function, argument, v.Range()):
 		return
-	} else if argument.IsMap() && function != "Fn::GetStackOutput" {
+	case argument.IsMap() && function != "Fn::GetStackOutput":
 		e.check(argument)
 		return
 	}
