@@ -108,8 +108,9 @@ func (t *task) deleted() {
 func (t *task) failed(reason string, trouble *stack.Trouble) {
 	resource, step := t.resource, t.resource.Step
 	t.emitStep(step.Verb.Failed(), reason, trouble)
-	// An update that was refused at once has changed nothing, so a rollback leaves it alone.
-	if step.Began || step.Progress.Status == provider.Succeeded {
+	// An update that was refused at once, or that reached nothing, has changed nothing, so a rollback leaves it alone.
+	untouched := step.Progress.Failure.Untouched && !t.repeated
+	if step.Began && !untouched || step.Progress.Status == provider.Succeeded {
 		t.applied()
 	}
 	resource.Step = nil

@@ -185,6 +185,8 @@ type Failure struct {
 	Related []string `json:"related,omitempty"`
 	// Log is the output of the code that failed, if any ran.
 	Log string `json:"log,omitempty"`
+	// Untouched says that the request, although it had begun, reached nothing, so there is nothing to undo.
+	Untouched bool `json:"untouched,omitempty"`
 }
 
 // Handler error codes that callers branch on.
@@ -196,6 +198,9 @@ const (
 	ResourceConflict = "ResourceConflict"
 	GeneralFailure   = "GeneralServiceException"
 )
+
+// ErrCannotRun is wrapped by the error for code that this machine lacks the means to run.
+var ErrCannotRun = errors.New("formwork cannot run its code")
 
 // ErrNotFound is the answer to a read or a lookup of something that does not exist.
 var ErrNotFound = errors.New("not found")

@@ -224,7 +224,7 @@ func (p *Provider) conclude(request provider.Request, answer []byte, report Repo
 			return provider.Progress{Status: provider.Succeeded}
 		}
 		if progress.Failure.Message = "formwork cannot run this resource's code: " + report.Lacks; !report.Ran {
-			progress.Resource = provider.Resource{}
+			progress.Resource, progress.Failure.Untouched = provider.Resource{}, true
 		}
 	}
 	if progress.Assumptions = report.Assumptions; progress.Status == provider.Failed {
