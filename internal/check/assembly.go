@@ -15,7 +15,6 @@ import (
 
 	"formwork/internal/cloud/s3"
 	"formwork/internal/diag"
-	"formwork/internal/packaging"
 	"formwork/internal/provider"
 	"formwork/internal/wire"
 )
@@ -151,7 +150,7 @@ func (a asset) publish(scope provider.Scope) (published object, err error) {
 
 // restore points findings about a nested template, which the engine knows by its key, at its file.
 func (s Stack) restore(findings diag.Findings) {
-	packaging.Move(findings, func(at diag.Range) diag.Range {
+	findings.Move(func(at diag.Range) diag.Range {
 		for _, each := range s.assets {
 			if !at.IsZero() && at.File.Name == path.Base(each.key) {
 				at.File = &diag.File{Name: each.shown, Text: at.File.Text}

@@ -114,7 +114,10 @@ func (c *checker) check(s Stack) error {
 		err = c.rehearse()
 	}
 	if refusal := diag.AsError(err); refusal != nil {
-		c.Findings, err = append(c.Findings, findingsOf(refusal)...), nil
+		for _, finding := range findingsOf(refusal) {
+			c.Findings = append(c.Findings, excused(finding))
+		}
+		err = nil
 	}
 	var document value.Value
 	for _, d := range append(c.earlier, c.subject) {
@@ -123,7 +126,7 @@ func (c *checker) check(s Stack) error {
 			c.Findings, document = explain.Conceal(c.Findings, d.document), d.document
 		}
 	}
-	c.Findings = append(diag.Findings{}, explain.Sift(c.Findings, document)...)
+	c.Findings = append(diag.Findings{}, explain.Sift(explain.Redact(c.Findings), document)...)
 	s.restore(c.Findings)
 	c.Assumptions = append(c.guesses.sentences(), c.Assumptions...)
 	return err

@@ -14,6 +14,7 @@ import (
 	"formwork/internal/control"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
+	"formwork/internal/explain"
 	"formwork/internal/fragment"
 	"formwork/internal/packaging"
 )
@@ -77,7 +78,7 @@ func (a *app) add(ctx context.Context, client *control.Client, request control.D
 	}
 	merged, err := fragment.Merge(&diag.File{Name: base.FileName, Text: base.Body}, project.File)
 	if err != nil {
-		return result, restored(project, err)
+		return result, explain.RedactRefusal(restored(project, err))
 	}
 	name := cmp.Or(out, target.Name+mergedSuffix+".yaml")
 	if out == "" && merged.IsJSON {
@@ -120,7 +121,7 @@ type addition struct {
 }
 
 func (f addition) Restore(findings diag.Findings) {
-	packaging.Move(findings, func(at diag.Range) diag.Range {
+	findings.Move(func(at diag.Range) diag.Range {
 		if !at.IsZero() && at.File.Name == f.name {
 			at = f.merged.Original(at)
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"formwork/internal/diag"
+	"formwork/internal/explain"
 	"formwork/internal/stack"
 	"formwork/internal/value"
 )
@@ -44,4 +46,19 @@ func (s *Service) maskOf(st stack.Stack, shown ...stack.Event) func(string) stri
 		pairs = append(pairs, secret, value.Mask, strings.ToLower(secret), value.Mask)
 	}
 	return strings.NewReplacer(pairs...).Replace
+}
+
+// redact hides a request's secrets in its refusal. Any other error passes.
+func (r DeployRequest) redact(err error) error {
+	if diag.AsError(err) == nil {
+		return err
+	}
+	outline := outlineOf(r.Template)
+	var secrets []string
+	for _, given := range r.Parameters {
+		if declared := outline.Parameter(given.Key); declared != nil && declared.NoEcho() {
+			secrets = append(secrets, given.Value)
+		}
+	}
+	return explain.RedactRefusal(err, secrets...)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"formwork/internal/explain"
 	"formwork/internal/packaging"
 	"formwork/internal/provider"
 )
@@ -19,7 +20,8 @@ func (c *Client) Package(ctx context.Context, scope provider.Scope, name string,
 		options.Bucket = c.Bucket
 		options.Upload = func(ctx context.Context, key string, data []byte) error { return c.Upload(ctx, scope, key, data) }
 	}
-	return packaging.Package(ctx, name, options)
+	project, err := packaging.Package(ctx, name, options)
+	return project, explain.RedactRefusal(err)
 }
 
 // bucket is reached through S3's API, like any client's.

@@ -135,6 +135,20 @@ func (fs *Findings) Add(more ...Finding) {
 	}
 }
 
+// Move changes every place in the findings.
+func (fs Findings) Move(move func(Range) Range) {
+	for i := range fs {
+		finding := &fs[i]
+		finding.At = move(finding.At)
+		for j := range finding.Notes {
+			finding.Notes[j].At = move(finding.Notes[j].At)
+		}
+		for j := 0; finding.Fix != nil && j < len(finding.Fix.Edits); j++ {
+			finding.Fix.Edits[j].At = move(finding.Fix.Edits[j].At)
+		}
+	}
+}
+
 // IsFull reports whether looking for more findings is in vain.
 func (fs Findings) IsFull() bool { return len(fs) >= MaxFindings && fs.HasErrors() }
 

@@ -18,6 +18,11 @@ type File struct {
 	skipped, cut int32
 }
 
+// WithText returns the file, or the same excerpt of it, with another text.
+func (f *File) WithText(text string) *File {
+	return &File{f.Name, text, f.skipped, f.cut}
+}
+
 // Line returns a line by its number, without the line ending.
 func (f *File) Line(number int32) string {
 	current := f.skipped

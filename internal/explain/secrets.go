@@ -51,39 +51,3 @@ func placeOf(origin value.Origin) diag.Range {
 	}
 	return template.Locate(origin.At, "${"+origin.String()+"}")
 }
-
-// Conceal masks the Defaults of a template's NoEcho parameters in the source lines that findings quote.
-func Conceal(findings diag.Findings, document value.Value) diag.Findings {
-	var edits []diag.Edit
-	for _, parameter := range document.Get("Parameters").Entries() {
-		if at := parameter.Value.Get("Default").Range(); parameter.Value.Get("NoEcho").IsTrue() && !at.IsZero() {
-			edits = append(edits, diag.Edit{At: at, Text: strings.Repeat("*", int(at.Width))})
-		}
-	}
-	if edits == nil {
-		return findings
-	}
-	file := edits[0].At.File
-	masked := &diag.File{Name: file.Name, Text: diag.Apply(file.Text, edits)}
-	conceal := func(at *diag.Range) {
-		if at.IsIn(file) {
-			at.File = masked
-		}
-	}
-	findings = slices.Clone(findings)
-	for i := range findings {
-		finding := &findings[i]
-		conceal(&finding.At)
-		finding.Notes = slices.Clone(finding.Notes)
-		for j := range finding.Notes {
-			conceal(&finding.Notes[j].At)
-		}
-		if finding.Fix != nil {
-			*finding = finding.WithEdits(slices.Clone(finding.Fix.Edits)...)
-			for j := range finding.Fix.Edits {
-				conceal(&finding.Fix.Edits[j].At)
-			}
-		}
-	}
-	return findings
-}

@@ -96,18 +96,4 @@ func (p *Project) Original(at diag.Range) diag.Range {
 }
 
 // Restore points findings at the user's own files.
-func (p *Project) Restore(findings diag.Findings) { Move(findings, p.Original) }
-
-// Move changes every place in some findings.
-func Move(findings diag.Findings, move func(diag.Range) diag.Range) {
-	for i := range findings {
-		finding := &findings[i]
-		finding.At = move(finding.At)
-		for j := range finding.Notes {
-			finding.Notes[j].At = move(finding.Notes[j].At)
-		}
-		for j := 0; finding.Fix != nil && j < len(finding.Fix.Edits); j++ {
-			finding.Fix.Edits[j].At = move(finding.Fix.Edits[j].At)
-		}
-	}
-}
+func (p *Project) Restore(findings diag.Findings) { findings.Move(p.Original) }

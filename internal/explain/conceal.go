@@ -1,0 +1,103 @@
+package explain
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"formwork/internal/diag"
+	"formwork/internal/template"
+	"formwork/internal/value"
+)
+
+// Conceal masks the Defaults of a template's NoEcho parameters in the source lines that findings quote.
+func Conceal(findings diag.Findings, document value.Value) diag.Findings {
+	edits := secretDefaults(document)
+	if edits == nil {
+		return findings
+	}
+	file := edits[0].At.File
+	masked := file.WithText(diag.Apply(file.Text, edits))
+	return moved(findings, func(at diag.Range) diag.Range {
+		if at.IsIn(file) {
+			at.File = masked
+		}
+		return at
+	})
+}
+
+// secretDefaults returns the edits that mask the Defaults of NoEcho parameters.
+func secretDefaults(document value.Value) (edits []diag.Edit) {
+	for _, parameter := range document.Get("Parameters").Entries() {
+		if at := parameter.Value.Get("Default").Range(); parameter.Value.Get("NoEcho").IsTrue() && !at.IsZero() {
+			edits = append(edits, diag.Edit{At: at, Text: strings.Repeat("*", int(at.Width))})
+		}
+	}
+	return edits
+}
+
+// Redact hides secrets in the findings of a request that was refused, and so has no revision to
+// name them: the given ones, and the Defaults of NoEcho parameters in every template that is quoted.
+func Redact(findings diag.Findings, secrets ...string) diag.Findings {
+	isUnreadable := func(file *diag.File) bool {
+		return slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Code == template.CodeSyntax && f.At.File == file })
+	}
+	masked := map[*diag.File]*diag.File{}
+	redacted := moved(findings, func(at diag.Range) diag.Range {
+		switch file := at.File; {
+		case at.IsZero() || masked[file] != nil:
+		case !strings.Contains(file.Text, "NoEcho"):
+			masked[file] = file
+		case isUnreadable(file):
+			masked[file] = file.WithText(maskEveryDefault(file.Text))
+		default:
+			document, _ := template.Decode(file, template.Dialect{})
+			masked[file] = file.WithText(diag.Apply(file.Text, secretDefaults(document)))
+		}
+		at.File = masked[at.File]
+		return at
+	})
+	q := &inquiry{}
+	for _, secret := range secrets {
+		q.keepSecret(value.String(secret).Secret())
+	}
+	return q.scrubFindings(redacted)
+}
+
+var anyDefault = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(Default"?[ \t]*:[ \t]*)("[^"\n]*"|'[^'\n]*'|[^}\n]+)`)
+})
+
+// maskEveryDefault is for a text without a tree, in which there is no telling which Default is the secret one.
+func maskEveryDefault(text string) string {
+	return anyDefault().ReplaceAllStringFunc(text, func(entry string) string {
+		parts := anyDefault().FindStringSubmatch(entry)
+		return parts[1] + strings.Repeat("*", utf8.RuneCountInString(parts[2]))
+	})
+}
+
+// RedactRefusal applies [Redact] to an error that is a refusal with findings. Any other passes.
+func RedactRefusal(err error, secrets ...string) error {
+	refusal := diag.AsError(err)
+	if refusal == nil || len(refusal.Findings) == 0 {
+		return err
+	}
+	// The message goes along as one more finding.
+	findings := Redact(append(diag.Findings{{Message: refusal.Message}}, refusal.Findings...), secrets...)
+	return &diag.Error{Code: refusal.Code, Message: findings[0].Message, Findings: findings[1:]}
+}
+
+// moved returns a copy of some findings, with every place in them changed.
+func moved(findings diag.Findings, move func(diag.Range) diag.Range) diag.Findings {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		finding := &findings[i]
+		if finding.Notes = slices.Clone(finding.Notes); finding.Fix != nil {
+			*finding = finding.WithEdits(slices.Clone(finding.Fix.Edits)...)
+		}
+	}
+	findings.Move(move)
+	return findings
+}
