@@ -15,6 +15,7 @@ import (
 	"formwork/internal/provider"
 	"formwork/internal/provider/custom"
 	"formwork/internal/template"
+	"formwork/internal/transform"
 	"formwork/internal/value"
 )
 
@@ -45,16 +46,26 @@ func (c *checker) doubt(r *rehearsal, findings diag.Findings) (diag.Findings, er
 		isSame := func(other diag.Finding) bool {
 			return other.Code == finding.Code && other.At.String() == finding.At.String()
 		}
-		switch wording := finding.Wording(); {
-		case finding.Severity != diag.SeverityError || isPrediction(finding):
-		case strings.Contains(wording, "No transform named") || strings.Contains(wording, "S3 object [") || strings.Contains(wording, "S3 bucket ["):
-			findings[i] = diag.Warningf(CodeNotRehearsed, finding.At, "the template was not rehearsed: %s", finding.Message).
-				WithFix("pass --with the template that makes the macro, or name an included file by its local path")
-		case !slices.ContainsFunc(certain, isSame):
+		findings[i] = excused(finding)
+		if findings[i].Severity == diag.SeverityError && !isPrediction(finding) && !slices.ContainsFunc(certain, isSame) {
 			findings[i] = doubted(finding, "an assumed value")
 		}
 	}
 	return findings, nil
+}
+
+// excused turns into a warning an error which only says that this machine or the throwaway cloud lacks something.
+func excused(finding diag.Finding) diag.Finding {
+	switch wording := finding.Wording(); {
+	case finding.Severity != diag.SeverityError:
+	case finding.Code == transform.Code && strings.Contains(wording, provider.ErrCannotRun.Error()):
+		return diag.Warningf(CodeNotRehearsed, finding.At, "the template was not rehearsed, since its macro was not run: %s", finding.Message).
+			WithFix("`formwork doctor` says what code can run here, and how to supply the rest")
+	case strings.Contains(wording, "No transform named") || strings.Contains(wording, "S3 object [") || strings.Contains(wording, "S3 bucket ["):
+		return diag.Warningf(CodeNotRehearsed, finding.At, "the template was not rehearsed: %s", finding.Message).
+			WithFix("pass --with the template that makes the macro, or name an included file by its local path")
+	}
+	return finding
 }
 
 // isPrediction reports whether a finding comes from comparing two templates, which have the same guesses.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"formwork/internal/cloud/ssm"
 	"formwork/internal/diag"
 	"formwork/internal/eval"
 	"formwork/internal/plan"
@@ -54,6 +55,7 @@ func (x *Explainer) Assumed(ctx context.Context, stackID string) (diag.Findings,
 
 func (q *inquiry) assumed(stackID string) (all diag.Findings) {
 	s, resources := q.resources(stackID)
+	all = q.publicParameters(s)
 	for _, resource := range resources {
 		for _, instance := range resource.Instances {
 			for _, assumption := range instance.Assumptions {
@@ -68,6 +70,21 @@ func (q *inquiry) assumed(stackID string) (all diag.Findings) {
 		return nil
 	}
 	return q.scrubFindings(Sift(all, q.revision(stackID, s.Revision).Template.Document))
+}
+
+// publicParameters notes the values that a stack read from AWS's own SSM parameters, which the local cloud makes up.
+func (q *inquiry) publicParameters(s stack.Stack) (notes diag.Findings) {
+	if q.cloud == nil || s.Revision == 0 {
+		return nil
+	}
+	record, err := q.engine.Revision(s.ID, s.Revision)
+	q.note(err)
+	for _, answer := range record.Answers {
+		if name, text := answer.Lookup.Name, answer.Value.Text(); answer.Lookup.Kind == eval.LookupParameter && ssm.IsMadeUp(s.Scope, name, text) {
+			notes.Add(diag.Notef(eval.CodeAssumed, diag.Range{}, "AWS's parameter %s is assumed to exist; its value here, %s, is made up.", name, text))
+		}
+	}
+	return notes
 }
 
 // operation is a stack's part in the last operation of its tree.

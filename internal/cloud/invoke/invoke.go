@@ -150,11 +150,14 @@ func (s *Service) Macro(ctx context.Context, scope provider.Scope, name string, 
 		return value.Value{}, err
 	}
 	result, err := s.invoke(ctx, t.call(request.JSON()))
+	if err == nil && result.Failure != nil {
+		err = result.Lacks
+	}
 	switch {
+	case errors.As(err, new(*sandbox.Unavailable)):
+		return value.Value{}, fmt.Errorf("%w: %w", provider.ErrCannotRun, err)
 	case err != nil:
 		return value.Value{}, err
-	case result.Failure != nil && result.Lacks != nil:
-		return value.Value{}, result.Lacks
 	case result.Failure != nil:
 		return value.Value{}, fmt.Errorf("%s (the log is in %s)", result.Failure, t.LogGroup)
 	}

@@ -12,6 +12,13 @@ import (
 
 const publicPrefix = "/aws/service/"
 
+// IsMadeUp reports whether a parameter's text is one that formwork made up in AWS's place.
+func IsMadeUp(scope provider.Scope, name, text string) bool {
+	name, _, _ = strings.Cut(name, ":") // a version
+	madeUp, isPublic := publicValue(scope, name)
+	return isPublic && text == madeUp
+}
+
 // publicValue returns a value of the right form for one of the parameters that AWS
 // publishes, going by its name. It is the same on every run, and it is not AWS's.
 func publicValue(scope provider.Scope, name string) (string, bool) {

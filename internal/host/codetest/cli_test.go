@@ -3,6 +3,7 @@
 package codetest
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -63,4 +64,55 @@ func TestCheckListsWhatItCannotRun(t *testing.T) {
 	}
 	t.Setenv("PATH", t.TempDir())
 	w.contains(formwork(0, check), "Terminator was not run", "Node.js (node) is not on PATH")
+}
+
+func TestCheckListsAMacroThatItCannotRun(t *testing.T) {
+	w, formwork := &world{TB: t}, commandLine(t)
+	checks := []string{
+		"check testdata/shouted.yaml --with testdata/macro.yaml",
+		"check testdata/secret.yaml --with testdata/macro.yaml --with testdata/shouted.yaml",
+	}
+	w.contains(formwork(0, checks[0]), "create, delete: ok")
+	t.Setenv("PATH", t.TempDir())
+	for _, check := range checks {
+		w.contains(formwork(0, check), "warning[not-rehearsed]", "its macro was not run", "is not on PATH")
+	}
+	formwork(0, "deploy testdata/macro.yaml")
+	w.contains(formwork(1, "deploy testdata/shouted.yaml"), "error[transform]", "is not on PATH")
+}
+
+// No code heard of the update, so the rollback has nothing to undo, and needs no runtime either.
+func TestAnUpdateWithoutItsRuntimeRollsBack(t *testing.T) {
+	w, formwork := &world{TB: t}, commandLine(t)
+	formwork(0, "deploy testdata/greeting.yaml")
+	path := os.Getenv("PATH")
+	t.Setenv("PATH", t.TempDir())
+	w.contains(formwork(1, "deploy testdata/greeting.yaml -p Name=Bo"), "is not on PATH", "greeting: UPDATE_ROLLBACK_COMPLETE")
+	t.Setenv("PATH", path)
+	w.contains(formwork(0, "deploy testdata/greeting.yaml -p Name=Bo"), "Hello, Bo")
+}
+
+func TestExplainShowsWhatCodeLogged(t *testing.T) {
+	t.Parallel()
+	w, formwork := &world{TB: t}, commandLine(t)
+	formwork(0, "deploy testdata/greeting.yaml -p Token=swordfish")
+	w.contains(formwork(0, "explain greeting"), "note[code-log]", "Create for Ann with ****")
+	formwork(0, "delete greeting --yes")
+	w.contains(formwork(0, "explain greeting"), "note[code-log]", "Delete for Ann with ****")
+}
+
+// The advice of script-not-rerun: what the user data wrote moves to AWS::CloudFormation::Init, under cfn-hup.
+func TestCfnHupAppliesWhatUserDataDoesNot(t *testing.T) {
+	t.Parallel()
+	w, formwork := &world{TB: t}, commandLine(t)
+	const update, cat = " --boot -p Company=Globex", " Server /etc/site/company.conf"
+	formwork(0, "deploy testdata/company-in-userdata.yaml --stack before --boot")
+	w.contains(formwork(0, "deploy testdata/company-in-userdata.yaml --stack before"+update), "warning[script-not-rerun]", "cfn-hup")
+	w.equal(formwork(0, "instance cat before"+cat), "company=Acme\n")
+
+	formwork(0, "deploy testdata/metadata-update.yaml --stack after --boot")
+	if shown := formwork(0, "deploy testdata/metadata-update.yaml --stack after"+update); strings.Contains(shown, "warning") {
+		t.Error(shown)
+	}
+	w.equal(formwork(0, "instance cat after"+cat), "company=Globex\n")
 }
