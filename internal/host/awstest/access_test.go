@@ -60,7 +60,9 @@ func TestARequestWithoutTheTokenGetsNothing(t *testing.T) {
 	if must(t, err); len(described.Stacks) != 1 || described.Stacks[0].StackStatus != "CREATE_COMPLETE" {
 		t.Errorf("with the token, the stacks are %+v", described.Stacks)
 	}
-	for path, want := range map[string]string{host.HealthPath: "ok", host.MetricsPath: `formwork_stacks{status="CREATE_COMPLETE"} 1`} {
+	for path, want := range map[string]string{
+		host.ConsolePrefix: "CREATE_COMPLETE", host.HealthPath: "ok", host.MetricsPath: `formwork_stacks{status="CREATE_COMPLETE"} 1`,
+	} {
 		if status, body := fetch(t, http.DefaultClient, http.MethodGet, s.url+path); status != http.StatusOK || !strings.Contains(body, want) {
 			t.Errorf("%s: %d %s", path, status, body)
 		}
