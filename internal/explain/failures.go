@@ -163,11 +163,28 @@ func (f failure) inputs() []value.Origin {
 	origins := properties.Origins()
 	if breaksSchema(f.event) {
 		origins = plan.OriginsAt(properties, f.cause.Path)
+	} else if len(f.cause.Path) > 0 {
+		// A service that blames one property compares it at most with those whose values it quotes.
+		origins = properties.Get(f.cause.Path[0]).Origins()
+		for _, entry := range f.event.Properties.Entries() {
+			if isQuoted(entry.Value, serviceText(f.event.Reason)) {
+				origins = append(origins, properties.Get(entry.Key).Origins()...)
+			}
+		}
 	}
 	for _, id := range f.cause.Related {
 		origins = append(origins, f.revision.attribute(f.logicalIDOf(id), plan.Properties).Origins()...)
 	}
 	return f.revision.closure(append(origins, value.Origin{Kind: value.FromCondition, Name: f.resource.Body.Get("Condition").Text()}))
+}
+
+// isQuoted reports whether a text holds some part of a value.
+func isQuoted(v value.Value, text string) (quoted bool) {
+	v.Walk(func(part value.Value) bool {
+		quoted = quoted || part.Text() != "" && strings.Contains(text, part.Text())
+		return !quoted
+	})
+	return quoted
 }
 
 // closure adds to some inputs those of the conditions and attributes among them.
