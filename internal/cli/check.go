@@ -24,9 +24,10 @@ type checkFlags struct {
 func (a *app) checkCommand() *cobra.Command {
 	var flags checkFlags
 	command := &cobra.Command{
-		Use:     "check TEMPLATE|DIR...",
-		GroupID: groupTemplates,
-		Short:   "Rehearse templates in a throwaway cloud, and report what would fail",
+		Use:        "check TEMPLATE|DIR...",
+		SuggestFor: []string{"validate", "lint", "test"},
+		GroupID:    groupTemplates,
+		Short:      "Rehearse templates in a throwaway cloud, and report what would fail",
 		Long: "Take each template through create, update from --from, and delete in a cloud that is thrown away, and\n" +
 			"report what would fail. It takes files, folders and a cdk.out, and needs no account, state or parameters:\n" +
 			"what you do not give is assumed, and listed. The exit status is 1 if there is an error.",

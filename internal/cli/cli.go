@@ -115,6 +115,7 @@ func (a *app) rootCommand() *cobra.Command {
 		PersistentPreRunE: a.begin,
 	}
 	root.SetArgs(append([]string{}, a.Args...))
+	root.SetFlagErrorFunc(withFlagHint)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	root.SetVersionTemplate("formwork {{.Version}}\n")
@@ -230,6 +231,8 @@ func arguments(names ...string) cobra.PositionalArgs {
 		switch {
 		case len(args) < len(names):
 			return fmt.Errorf("%s needs %s", command.Name(), strings.Join(names[len(args):], " and "))
+		case len(args) > len(names) && strings.Contains(args[len(names)], "=") && command.Flag("parameter") != nil:
+			return fmt.Errorf("unexpected argument; each KEY=VALUE needs a -p, --tag or --ssm of its own")
 		case len(args) > len(names):
 			return fmt.Errorf("unexpected argument %q; the usage is: %s", args[len(names)], command.UseLine())
 		}

@@ -42,9 +42,10 @@ func (a *app) deployCommand() *cobra.Command {
 	var flags deployFlags
 	var operation operationFlags
 	command := &cobra.Command{
-		Use:     "deploy TEMPLATE",
-		GroupID: groupStacks,
-		Short:   "Create or update a stack",
+		Use:        "deploy TEMPLATE",
+		SuggestFor: []string{"apply", "create", "update", "up"},
+		GroupID:    groupStacks,
+		Short:      "Create or update a stack",
 		Long: "Create or update a stack, with the local code and nested templates that its template names.\n" +
 			"Parameters and tags that you do not give keep their values. Before a resource that holds data\n" +
 			"is replaced or removed, formwork asks.",
@@ -136,7 +137,9 @@ func (a *app) deploy(ctx context.Context, client *control.Client, request contro
 	detail, err := control.Call(ctx, client, (*control.Service).Show, target.Ref())
 	files.Restore(detail.Findings)
 	later := slices.DeleteFunc(detail.Findings, func(f diag.Finding) bool {
-		return slices.ContainsFunc(d.Findings, func(g diag.Finding) bool { return f.Severity == g.Severity && f.Message == g.Message })
+		// With nothing to change, a failure is that of an earlier update, which was rolled back.
+		isPast := d.NoUpdate && detail.Status.AllowsUpdate() && f.Severity == diag.SeverityError
+		return isPast || slices.ContainsFunc(d.Findings, func(g diag.Finding) bool { return f.Severity == g.Severity && f.Message == g.Message })
 	})
 	detail.Findings = append(append(diag.Findings{}, d.Findings...), later...)
 	return deployed{Detail: detail, Changes: d.Changes, Unchanged: d.NoUpdate, shown: len(d.Findings)}, err

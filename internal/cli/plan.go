@@ -9,9 +9,10 @@ import (
 func (a *app) planCommand() *cobra.Command {
 	var flags deployFlags
 	command := &cobra.Command{
-		Use:     "plan TEMPLATE",
-		GroupID: groupStacks,
-		Short:   "Show what a deployment would change, and why",
+		Use:        "plan TEMPLATE",
+		SuggestFor: []string{"diff", "preview"},
+		GroupID:    groupStacks,
+		Short:      "Show what a deployment would change, and why",
 		Long: "Show what deploy would change: each value, whether it interrupts or replaces its resource, and the\n" +
 			"edit or parameter behind it. No stack is changed. The exit status is 1 if the deployment is sure to fail.",
 		Example: "  formwork plan app.yaml\n  formwork plan app.yaml --stack app-prod -p Size=3",

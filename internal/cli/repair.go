@@ -14,9 +14,10 @@ func (a *app) repairCommand() *cobra.Command {
 	var yes bool
 	var folder string
 	command := &cobra.Command{
-		Use:     "repair STACK",
-		GroupID: groupStacks,
-		Short:   "Get a stack unstuck, and bring back resources that were deleted by hand",
+		Use:        "repair STACK",
+		SuggestFor: []string{"rollback", "fix", "import"},
+		GroupID:    groupStacks,
+		Short:      "Get a stack unstuck, and bring back resources that were deleted by hand",
 		Long: "Get a stack out of UPDATE_ROLLBACK_FAILED, ROLLBACK_COMPLETE, ROLLBACK_FAILED or DELETE_FAILED, and make again\n" +
 			"or adopt the resources that were deleted by hand. The steps are shown first, each with its aws command.\n" +
 			"What cannot be deleted is kept, never emptied.",
@@ -79,6 +80,9 @@ func (a *app) printSteps(r control.Repair) {
 		for _, command := range step.Commands {
 			page.line("   %s", faint.of(command))
 		}
+	}
+	if len(r.Steps) > 0 && !a.onAWS() {
+		page.line("\n%s", faint.of("As they stand, these commands address AWS. For the local cloud, put `formwork run --` in front."))
 	}
 	if len(r.Steps) > 0 {
 		page.line("")

@@ -57,6 +57,7 @@ func (a *app) showCommand() *cobra.Command {
 	var onlyTemplate bool
 	command := &cobra.Command{
 		Use:               "show STACK",
+		SuggestFor:        []string{"status", "describe", "outputs"},
 		GroupID:           groupStacks,
 		Short:             "Show a stack's status, parameters, resources and outputs",
 		Example:           "  formwork show app\n  formwork show app --json | jq -r .outputs.Url\n  formwork show app --template > app.yaml",
@@ -165,6 +166,16 @@ func (a *app) printDrift(drift control.Drift) {
 		for _, d := range r.Differences {
 			a.out.line("      %s: %s in the template, %s live", d.Path, oneLine(d.Expected), bold.of(oneLine(d.Actual)))
 		}
+	}
+	has := func(status stack.DriftStatus) bool {
+		return slices.ContainsFunc(drift.Resources, func(r control.ResourceDrift) bool { return r.Status == status })
+	}
+	if has(stack.Modified) {
+		a.log.line("\nA deployment does not undo a change made by hand. Put the live value in the template, or revert it with a\n" +
+			"change set that has --deployment-mode REVERT_DRIFT.")
+	}
+	if has(stack.Gone) {
+		a.log.line("\n`formwork repair %s` brings back what was deleted.", drift.Stack)
 	}
 }
 

@@ -82,11 +82,17 @@ func checkDeployable(st stack.Stack, options stack.Options) error {
 func (s *Service) deploymentOf(ctx context.Context, proposal *engine.Proposal, faults []stack.Fault) (d Deployment, err error) {
 	var refusals diag.Findings
 	proposal.Walk(func(p *engine.Proposal) { refusals.Add(p.Findings...) })
-	if err := cmp.Or(refusals.Err(), checkFaults(proposal, faults)); err != nil {
-		return d, err
-	}
 	if d.Plan, err = s.explainer().Plan(ctx, proposal); err != nil {
 		return d, err
+	}
+	// A renamed resource is refused for colliding with itself, which alone would be baffling.
+	for _, finding := range d.Findings {
+		if finding.Code == explain.CodeRenamed {
+			refusals.Add(finding)
+		}
+	}
+	if err := cmp.Or(refusals.Err(), checkFaults(proposal, faults)); err != nil {
+		return Deployment{}, err
 	}
 	// Deploying the same again needs no explanation.
 	d.Findings = slices.DeleteFunc(d.Findings, func(f diag.Finding) bool { return f.Code == explain.CodeNoEffect && f.At.IsZero() && f.Fix == nil })

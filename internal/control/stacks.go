@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -174,5 +175,8 @@ func (s *Service) find(ctx context.Context, ref StackRef) (stack.Stack, error) {
 			hint = "; one was deleted, and answers to its id " + other.ID
 		}
 	}
-	return st, diag.Invalid("there is no stack named %s%s", ref.Name, cmp.Or(hint, didYouMean(ref.Name, names)))
+	if bare, _, isFile := strings.Cut(path.Base(ref.Name), "."); isFile && slices.Contains(names, bare) {
+		hint = "; did you mean " + bare + "?"
+	}
+	return st, diag.Invalid("there is no stack named %s%s", ref.Name, cmp.Or(hint, didYouMean(ref.Name, names), "; `formwork ls` lists them"))
 }

@@ -98,7 +98,7 @@ func (p *pass) checkExportsInUse(s *liveStack, outputs []eval.Output, operation 
 		}
 		findings.Add(diag.Errorf(CodeExport, at, "cannot %s the export %s while %s imports it", verb, old.ExportName, users).
 			WithAWS("%s canceled. Cannot %s export %s as it is in use by %s.", operation, verb, old.ExportName, users).
-			WithFix("first deploy %s without the Fn::ImportValue (Fn::GetStackOutput reads an output without locking it), then try again", users))
+			WithFix("first delete %s, or deploy it without the Fn::ImportValue (Fn::GetStackOutput reads an output without locking it)", users))
 	}
 	return refusalOf(findings), nil
 }

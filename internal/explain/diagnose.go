@@ -177,7 +177,7 @@ func (f failure) failedDeletion() diag.Finding {
 	}
 	finding := f.plain()
 	if own.Facts.Stateful && len(f.cause.Related) == 0 {
-		return finding.WithFix("remove what it holds and delete again, or keep it with DeletionPolicy: Retain")
+		return finding.WithFix("remove what it holds and delete again; DeletionPolicy: Retain would have kept it")
 	}
 	return finding
 }

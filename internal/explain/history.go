@@ -63,7 +63,14 @@ func (q *inquiry) twin(scope provider.Scope, typeName string, properties value.V
 		}
 		q.note(err)
 	}
-	if owner, _ := q.ownerOf(scope, twin.PhysicalID); owner != "" {
+	if twin.PhysicalID == "" {
+		return twin
+	}
+	// Where the Ref is a name, a twin has that of the resource which is gone, so the identifier must tell.
+	isTwin := func(held provider.Resource) bool {
+		return held.PhysicalID == twin.PhysicalID && held.Identifier == twin.Identifier
+	}
+	if owner, _ := q.holder(scope, isTwin); owner != "" {
 		return provider.Resource{}
 	}
 	return twin
@@ -92,6 +99,10 @@ func (q *inquiry) ownerOf(scope provider.Scope, physicalID string) (stackName, l
 	if physicalID == "" {
 		return "", ""
 	}
+	return q.holder(scope, func(held provider.Resource) bool { return held.PhysicalID == physicalID })
+}
+
+func (q *inquiry) holder(scope provider.Scope, matches func(provider.Resource) bool) (stackName, logicalID string) {
 	stacks, err := q.engine.Stacks(scope)
 	q.note(err)
 	for _, s := range stacks {
@@ -100,7 +111,7 @@ func (q *inquiry) ownerOf(scope provider.Scope, physicalID string) (stackName, l
 		}
 		_, resources := q.resources(s.ID)
 		for _, resource := range resources {
-			if slices.ContainsFunc(resource.Instances, func(i stack.Instance) bool { return i.Resource.PhysicalID == physicalID }) {
+			if slices.ContainsFunc(resource.Instances, func(i stack.Instance) bool { return matches(i.Resource) }) {
 				return s.Name, resource.LogicalID
 			}
 		}
@@ -129,7 +140,10 @@ func repairCommand(s stack.Stack) string {
 func (q *inquiry) deletedOutside(s stack.Stack, logicalID string, at diag.Range, deployed plan.Deployed) diag.Finding {
 	id := deployed.Resource.PhysicalID
 	finding := diag.Warningf(CodeDeletedOutside, at, "%s (%s) was deleted outside the stack", logicalID, id).About(logicalID)
-	finding = q.withCall(finding, "deleted it", s.Scope, []string{"Delete", "Terminate", "Remove", "Release", "Detach", "Unsubscribe"}, id)
+	verbs := []string{"Delete", "Terminate", "Remove", "Release", "Detach", "Unsubscribe"}
+	if finding = q.withCall(finding, "deleted it", s.Scope, verbs, id); finding.Notes == nil {
+		finding = q.withCall(finding, "deleted it", s.Scope, verbs, deployed.Resource.Identifier)
+	}
 	if twin := q.twin(s.Scope, deployed.Definition.Type, deployed.Definition.Properties).PhysicalID; twin != "" {
 		finding = finding.WithNote(diag.Range{}, "%s has taken its place, so a new one would collide with that", twin)
 		return q.withMaker(finding, s.Scope, twin).WithFix("let the stack adopt %s, with `%s`", twin, repairCommand(s))

@@ -7,6 +7,7 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
+	"formwork/internal/eval"
 	"formwork/internal/plan"
 	"formwork/internal/provider"
 	"formwork/internal/value"
@@ -172,7 +173,7 @@ func (u *update) ordered() (changes []*plan.Change) {
 func (u *update) findings() diag.Findings {
 	findings := slices.Concat(u.Findings, u.after.review())
 	for _, missing := range u.after.Missing {
-		findings.Add(missing.Finding().About(missing.Resource))
+		findings.Add(u.missingValue(missing))
 	}
 	if !u.creates() {
 		findings = slices.Concat(findings, u.idleInputs(), u.exportsInUse())
@@ -187,4 +188,22 @@ func (u *update) findings() diag.Findings {
 		}
 	}
 	return append(diag.Findings{}, Sift(findings, value.Value{})...)
+}
+
+// missingValue words a lookup that found nothing, and points at an export whose name is close.
+func (u *update) missingValue(missing eval.Missing) diag.Finding {
+	finding := missing.Finding().About(missing.Resource)
+	if missing.Kind != eval.LookupExport {
+		return finding
+	}
+	exports, err := u.engine.Exports(u.Stack.Scope)
+	u.note(err)
+	var names []string
+	for _, export := range exports {
+		names = append(names, export.Name)
+	}
+	if closest := diag.Closest(missing.Name, names); closest != "" {
+		return finding.WithFix("did you mean %s? If not, %s", closest, finding.Fix.Message)
+	}
+	return finding
 }

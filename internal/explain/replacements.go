@@ -99,13 +99,13 @@ func (u *update) replacedNotAdded(resource *plan.Resource, detail plan.Detail, a
 
 // checkRemoval finds removals that lose data, among them the renaming of a logical id.
 func (u *update) checkRemoval(change *plan.Change) diag.Findings {
-	if change.Action != plan.Remove || change.Policy == eval.Retain {
+	if change.Action != plan.Remove {
 		return nil
 	}
 	var lost []string
 	if fate := u.fateOf(change); fate == Lost {
 		lost = []string{"its data"}
-	} else if change.Type == plan.StackType {
+	} else if change.Type == plan.StackType && change.Policy != eval.Retain {
 		walkChanges(u.describeDeletion(change.PhysicalID), "", func(path string, inner Change) {
 			if inner.Data == Lost {
 				lost = append(lost, "the data in "+path)
@@ -113,9 +113,7 @@ func (u *update) checkRemoval(change *plan.Change) diag.Findings {
 		})
 	}
 	if successor := u.successorOf(change); successor != nil && (lost != nil || u.fateOf(change) != "") {
-		return diag.Findings{diag.Warningf(CodeRenamed, u.after.Resource(successor.LogicalID).At,
-			"%s looks like %s renamed, but CloudFormation creates an empty %[1]s and deletes %[2]s", successor.LogicalID, change.LogicalID).
-			WithFix("keep the logical id %s; or deploy it once with DeletionPolicy: Retain, remove it, and import it as %s", change.LogicalID, successor.LogicalID)}
+		return diag.Findings{u.renamed(change, u.after.Resource(successor.LogicalID))}
 	}
 	if lost == nil {
 		return nil
@@ -126,6 +124,22 @@ func (u *update) checkRemoval(change *plan.Change) diag.Findings {
 	}
 	return diag.Findings{withCause(diag.Warningf(CodeDataLoss, at, "%s is deleted with %s", change.LogicalID, strings.Join(lost, ", ")), u.reasonFor(change)).
 		WithFix("to keep it, first deploy it with DeletionPolicy: Retain, and only then remove it")}
+}
+
+func (u *update) renamed(removal *plan.Change, successor *plan.Resource) diag.Finding {
+	old, fate, first := removal.LogicalID, "deletes", "once with DeletionPolicy: Retain on it, and once without it"
+	if removal.Policy == eval.Retain {
+		fate, first = "lets go of", "once without it"
+	}
+	finding := diag.Warningf(CodeRenamed, successor.At,
+		"%s looks like %s renamed, but CloudFormation creates an empty %[1]s and %[3]s %[2]s", successor.LogicalID, old, fate).
+		WithFix("keep the logical id %s; or deploy %s,\nthen add only %s, with a DeletionPolicy, and import it", old, first, successor.LogicalID)
+	identifier := u.Baseline.Resources[old].Resource.Identifier
+	if u.parent != nil || identifier == "" {
+		return finding // a nested stack's file is not the one that is sent
+	}
+	imports := []engine.Import{ImportOf(successor.Facts, successor.LogicalID, identifier)}
+	return finding.WithSnippet(strings.Join(ImportCommands(u.Stack, imports, TemplateArguments(u.Revision.FileName, u.Previous)), "\n"))
 }
 
 // successorOf returns the added resource that is most like a removed one, if at least half of it is.

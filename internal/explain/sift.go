@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"formwork/internal/diag"
+	"formwork/internal/eval"
 	"formwork/internal/value"
 )
 
@@ -14,8 +15,14 @@ func Sift(findings diag.Findings, document value.Value) diag.Findings {
 	seen := map[[3]string]bool{}
 	for _, finding := range findings {
 		key := [3]string{string(finding.Code), finding.At.String(), finding.Message}
-		if !seen[key] && !isSilenced(finding, document) {
+		// One missing value is one problem, however often it is read.
+		first := slices.IndexFunc(kept, func(f diag.Finding) bool { return f.Code == eval.CodeMissing && f.Message == finding.Message })
+		switch {
+		case seen[key] || isSilenced(finding, document):
+		case first < 0:
 			kept.Add(finding)
+		case !finding.At.IsZero():
+			kept[first] = kept[first].WithNote(diag.Range{}, "it is also read at %s", finding.At)
 		}
 		seen[key] = true
 	}

@@ -80,17 +80,23 @@ func Make(ctx context.Context, x *explain.Explainer, stackID string) (Plan, erro
 	case s.Status.IsFailure():
 		p.Findings.Add(diag.Errorf(Code, diag.Range{}, "%s is %s, and a rollback would delete what the failed operation made", s.Name, s.Status).
 			WithFix("deploy a corrected template with --no-rollback; or, to let those resources go").
-			WithSnippet(command(s, "rollback-stack")))
+			WithSnippet(explain.Command(s, "rollback-stack")))
 	}
 	return p.Plan, err
 }
 
-func command(s stack.Stack, operation string, arguments ...string) string {
-	words := slices.Concat([]string{"aws", "cloudformation", operation, "--region", s.Scope.Region, "--stack-name", s.Name}, arguments)
-	for i, word := range words {
-		words[i] = diag.ShellQuote(word)
+// waiter returns the AWS CLI's waiter for a step's goal. The next step is refused while this one is under way.
+func waiter(goal stack.Status) string {
+	if goal == stack.UpdateRollbackComplete {
+		return "wait stack-rollback-complete"
 	}
-	return strings.Join(words, " ")
+	return "wait stack-" + strings.ReplaceAll(strings.ToLower(string(goal)), "_", "-")
+}
+
+// add appends a step that acts on a stack.
+func (p *planner) add(s stack.Stack, step Step) {
+	step.Commands = append(step.Commands, explain.Command(s, waiter(step.goal)))
+	p.Steps = append(p.Steps, step)
 }
 
 func (p *planner) finishDeletion(s stack.Stack) error {
@@ -103,7 +109,7 @@ func (p *planner) finishDeletion(s stack.Stack) error {
 	if s.Status == stack.RollbackComplete {
 		description = "Delete the stack, which has no resources left, so that its name can be deployed again"
 	}
-	p.Steps = append(p.Steps, Step{Description: description, Commands: []string{command(s, "delete-stack")}, start: deletion(nil), goal: stack.DeleteComplete})
+	p.add(s, Step{Description: description, Commands: []string{explain.Command(s, "delete-stack")}, start: deletion(nil), goal: stack.DeleteComplete})
 	_, resources, err := p.Engine.Resources(engine.ByID(s.ID))
 	var failed, kept []string
 	for _, resource := range resources {
@@ -112,9 +118,9 @@ func (p *planner) finishDeletion(s stack.Stack) error {
 		}
 	}
 	if failed != nil {
-		p.Steps = append(p.Steps, Step{
+		p.add(s, Step{
 			Description: "Delete the stack but keep " + strings.Join(kept, ", ") + ", with any data, outside it",
-			Commands:    []string{command(s, "delete-stack", append([]string{"--retain-resources"}, failed...)...)},
+			Commands:    []string{explain.Command(s, "delete-stack", append([]string{"--retain-resources"}, failed...)...)},
 			Fallback:    true, goal: stack.DeleteComplete,
 			start: func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
 				still, err := stillFailed(e, s, failed)
@@ -157,9 +163,9 @@ func failedResources(e *engine.Engine, s stack.Stack, descend bool) (names []str
 
 func (p *planner) finishRollback(s stack.Stack) error {
 	failed, err := failedResources(p.Engine, s, true)
-	p.Steps = append(p.Steps, Step{
+	p.add(s, Step{
 		Description: "Continue the rollback; what was in the way may have gone",
-		Commands:    []string{command(s, "continue-update-rollback")},
+		Commands:    []string{explain.Command(s, "continue-update-rollback")},
 		goal:        stack.UpdateRollbackComplete,
 		start: func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
 			return e.ContinueUpdateRollback(ctx, engine.Control{Stack: engine.ByID(s.ID)})
@@ -168,9 +174,9 @@ func (p *planner) finishRollback(s stack.Stack) error {
 	if failed == nil {
 		return err
 	}
-	p.Steps = append(p.Steps, Step{
+	p.add(s, Step{
 		Description: "Continue the rollback but skip " + strings.Join(failed, ", ") + ", which may then differ from the template",
-		Commands:    []string{command(s, "continue-update-rollback", append([]string{"--resources-to-skip"}, failed...)...)},
+		Commands:    []string{explain.Command(s, "continue-update-rollback", append([]string{"--resources-to-skip"}, failed...)...)},
 		Fallback:    true, goal: stack.UpdateRollbackComplete,
 		start: func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
 			still, err := stillFailed(e, s, failed)

@@ -15,6 +15,7 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/eval"
+	"formwork/internal/explain"
 	"formwork/internal/plan"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
@@ -155,13 +156,7 @@ func (p *planner) adoptCollisions(s stack.Stack) error {
 // request returns the parts of a step that sends a template and keeps all else.
 func (r restoration) request(step *Step, body string) (engine.Request, []string) {
 	step.File, step.Template = fmt.Sprintf("%s.repair-%d.template", r.Plan.Stack, len(r.Steps)+1), body
-	arguments := append([]string{"--template-body", "file://" + step.File, "--capabilities"}, engine.AllCapabilities()...)
-	for i, parameter := range r.revision.Settings.Parameters {
-		if i == 0 {
-			arguments = append(arguments, "--parameters")
-		}
-		arguments = append(arguments, "ParameterKey="+parameter.Key+",UsePreviousValue=true")
-	}
+	arguments := explain.TemplateArguments(step.File, r.revision)
 	source := engine.Source{FileName: step.File, Body: body}
 	if body == r.revision.Body {
 		source.FileName = r.revision.FileName
@@ -172,35 +167,25 @@ func (r restoration) request(step *Step, body string) (engine.Request, []string)
 func (r restoration) update(description, body string) {
 	step := Step{Description: description, goal: stack.UpdateComplete}
 	request, arguments := r.request(&step, body)
-	step.Commands = []string{command(r.stack, "update-stack", arguments...)}
+	step.Commands = []string{explain.Command(r.stack, "update-stack", arguments...)}
 	step.start = func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
 		return e.UpdateStack(ctx, request)
 	}
-	r.Steps = append(r.Steps, step)
+	r.add(r.stack, step)
 }
 
 func (r restoration) adopt(document value.Value, twins map[string]provider.Resource) {
 	step := Step{goal: stack.ImportComplete}
 	request, arguments := r.request(&step, indented(document))
 	var imports []engine.Import
-	var descriptions, shorthands []string
+	var descriptions []string
 	for _, logicalID := range slices.Sorted(maps.Keys(twins)) {
 		facts, _ := r.Engine.Catalog().Type(document.Get("Resources", logicalID, "Type").Text())
-		named := engine.Import{LogicalID: logicalID, Type: facts.Name, Identifier: map[string]string{}}
-		for i, part := range strings.SplitN(twins[logicalID].Identifier, "|", len(facts.PrimaryIdentifier)) {
-			named.Identifier[facts.PrimaryIdentifier[i]] = part
-		}
-		identifier, _ := json.Marshal(named.Identifier) // a map of strings always encodes
-		imports, descriptions = append(imports, named), append(descriptions, twins[logicalID].PhysicalID+" as "+logicalID)
-		shorthands = append(shorthands, fmt.Sprintf(`{"LogicalResourceId":%q,"ResourceType":%q,"ResourceIdentifier":%s}`, logicalID, facts.Name, identifier))
+		imports = append(imports, explain.ImportOf(facts, logicalID, twins[logicalID].Identifier))
+		descriptions = append(descriptions, twins[logicalID].PhysicalID+" as "+logicalID)
 	}
 	step.Description = "Adopt " + strings.Join(descriptions, ", ") + ", without changing it"
-	name := []string{"--change-set-name", "repair"}
-	step.Commands = []string{
-		command(r.stack, "create-change-set", slices.Concat(name,
-			[]string{"--change-set-type", "IMPORT", "--resources-to-import", "[" + strings.Join(shorthands, ",") + "]"}, arguments)...),
-		command(r.stack, "execute-change-set", name...),
-	}
+	step.Commands = explain.ImportCommands(r.stack, imports, arguments)
 	step.start = func(ctx context.Context, e *engine.Engine) (engine.Started, error) {
 		changeSet, _, err := e.CreateChangeSet(ctx, engine.ChangeSetRequest{
 			Request: request, Name: "repair-" + uuid.NewString(), Type: stack.ImportType, Imports: imports,
@@ -213,7 +198,7 @@ func (r restoration) adopt(document value.Value, twins map[string]provider.Resou
 		}
 		return e.ExecuteChangeSet(engine.Execution{Stack: request.Stack, ChangeSet: changeSet.ID})
 	}
-	r.Steps = append(r.Steps, step)
+	r.add(r.stack, step)
 }
 
 func indented(document value.Value) string {

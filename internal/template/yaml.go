@@ -65,7 +65,10 @@ func (d *yamlDecoder) syntaxError(err error) diag.Finding {
 		return finding.WithFix("YAML allows one short form on a value; write Fn::Base64: for the outer one")
 	case located && failure.ContextMsg != "" && failure.ContextMark.Line > 0 && failure.ContextMark.Line != failure.Mark.Line:
 		at.Line, at.Column = int32(failure.ContextMark.Line), int32(failure.ContextMark.Column)
-		return finding.WithNote(at, "%s that starts here", failure.ContextMsg)
+		if finding = finding.WithNote(at, "%s that starts here", failure.ContextMsg); strings.Contains(failure.ContextMsg, "block mapping") &&
+			failure.Mark.Column == len(indentation)+1 {
+			return finding.WithFix("indent this line exactly as far as the other keys of its map")
+		}
 	}
 	return finding
 }
