@@ -120,15 +120,17 @@ func (c *checker) check(s Stack) error {
 		err = nil
 	}
 	var document value.Value
+	var secrets []string
 	for _, d := range append(c.earlier, c.subject) {
 		if d != nil {
 			d.project.Restore(c.Findings)
 			c.Findings, document = explain.Conceal(c.Findings, d.document), d.document
+			secrets = append(secrets, explain.SecretsOf(d.outline, c.Options.Parameters)...)
 		}
 	}
-	c.Findings = append(diag.Findings{}, explain.Sift(explain.Redact(c.Findings), document)...)
+	c.Findings = append(diag.Findings{}, explain.Sift(explain.Redact(c.Findings, secrets...), document)...)
 	s.restore(c.Findings)
-	c.Assumptions = append(c.guesses.sentences(), c.Assumptions...)
+	c.Assumptions = append(c.guesses.sentences(secrets), c.Assumptions...)
 	return err
 }
 

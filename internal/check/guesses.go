@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,8 +40,18 @@ func (g *guesses) record(kind value.OriginKind, name, format string, args ...any
 	g.made[value.Origin{Kind: kind, Name: name}] = fmt.Sprintf(format, args...)
 }
 
-func (g *guesses) sentences() []string {
-	return append([]string{}, slices.Sorted(maps.Values(g.made))...)
+// sentences says what was assumed. A guess is made from its name, so one that a secret names is not shown at all.
+func (g *guesses) sentences(secrets []string) []string {
+	sentences := []string{}
+	for origin, sentence := range g.made {
+		isLookup := origin.Kind == value.FromReference || origin.Kind == value.FromImport
+		if isLookup && slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(origin.Name, secret) }) {
+			sentence = "What a NoEcho parameter names exists, with a made-up value."
+		}
+		sentences = append(sentences, sentence)
+	}
+	slices.Sort(sentences)
+	return slices.Compact(sentences)
 }
 
 func hasParameter(s stack.Stack, name string) bool {

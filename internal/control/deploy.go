@@ -27,7 +27,7 @@ type Deployment struct {
 // Deploy creates or updates a stack through a change set. It tries the request first
 // without one, so that a refusal leaves no stack in review behind.
 func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployment, err error) {
-	defer func() { err = request.redact(err) }()
+	defer func() { err = s.redact(request, err) }()
 	st, err := s.locate(request.Stack)
 	if err == nil {
 		err = checkDeployable(st, request.Options)

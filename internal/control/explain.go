@@ -17,7 +17,7 @@ func (s *Service) explainer() *explain.Explainer { return &explain.Explainer{Sys
 func (s *Service) Plan(ctx context.Context, request DeployRequest) (explain.Plan, error) {
 	proposal, err := s.preview(ctx, request)
 	if err != nil {
-		return explain.Plan{}, request.redact(err)
+		return explain.Plan{}, s.redact(request, err)
 	}
 	return s.explainer().Plan(ctx, proposal)
 }

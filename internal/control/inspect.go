@@ -27,7 +27,7 @@ func (s *Service) Inspect(ctx context.Context, request DeployRequest) (Inspectio
 	}
 	changeSet, err := s.changeSetRequest(ctx, st, request)
 	if err != nil {
-		return Inspection{}, request.redact(err)
+		return Inspection{}, s.redact(request, err)
 	}
 	for _, declared := range outlineOf(request.Template).Parameters {
 		given := changeSet.Parameters[declared.Name].Or(declared.Body.Get("Default"))
@@ -41,7 +41,7 @@ func (s *Service) Inspect(ctx context.Context, request DeployRequest) (Inspectio
 		}
 	}
 	document, target, err := s.Engine.Inspect(ctx, changeSet.Request)
-	if err = request.redact(err); target == nil {
+	if err = s.redact(request, err); target == nil {
 		return Inspection{}, err
 	}
 	inspection := Inspection{Template: redactedJSON(document), Diagram: diagram.Of(target)}

@@ -48,17 +48,20 @@ func (s *Service) maskOf(st stack.Stack, shown ...stack.Event) func(string) stri
 	return strings.NewReplacer(pairs...).Replace
 }
 
-// redact hides a request's secrets in its refusal. Any other error passes.
-func (r DeployRequest) redact(err error) error {
+// redact hides a request's secrets, and those that its stack keeps, in a refusal. Any other error passes.
+func (s *Service) redact(request DeployRequest, err error) error {
 	if diag.AsError(err) == nil {
 		return err
 	}
-	outline := outlineOf(r.Template)
-	var secrets []string
-	for _, given := range r.Parameters {
-		if declared := outline.Parameter(given.Key); declared != nil && declared.NoEcho() {
-			secrets = append(secrets, given.Value)
+	given := map[string]value.Value{}
+	st, _ := s.locate(request.Stack) // a stack that cannot be found keeps nothing
+	for _, kept := range st.Settings.Parameters {
+		given[kept.Key] = kept.Given
+	}
+	for _, parameter := range request.Parameters {
+		if !parameter.UsePrevious {
+			given[parameter.Key] = value.String(parameter.Value)
 		}
 	}
-	return explain.RedactRefusal(err, secrets...)
+	return explain.RedactRefusal(err, explain.SecretsOf(outlineOf(request.Template), given)...)
 }

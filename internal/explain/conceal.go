@@ -38,6 +38,17 @@ func secretDefaults(document value.Value) (edits []diag.Edit) {
 	return edits
 }
 
+// SecretsOf returns the texts that a template's NoEcho parameters are given, or have by default.
+func SecretsOf(outline *template.Template, given map[string]value.Value) []string {
+	q := &inquiry{}
+	for _, parameter := range outline.Parameters {
+		if parameter.NoEcho() {
+			q.keepSecret(given[parameter.Name].Secret(), parameter.Body.Get("Default").Secret())
+		}
+	}
+	return q.secrets
+}
+
 // Redact hides secrets in the findings of a request that was refused, and so has no revision to
 // name them: the given ones, and the Defaults of NoEcho parameters in every template that is quoted.
 func Redact(findings diag.Findings, secrets ...string) diag.Findings {
