@@ -11,12 +11,13 @@ import (
 	"formwork/internal/store"
 )
 
-// journal collects changes until the next flush, which makes them one entry: after
-// a crash they are all there, or none is. A flush takes the records as they are then.
+// journal collects the changes that are made under one hold of the engine's lock. With
+// whatever providers write meanwhile they are one append: after a crash they are all there,
+// or none is. So a record is copied for the store only once, however many steps it takes.
 type journal struct {
+	isOpen    bool
 	stacks    []*liveStack
 	resources []resourceOf
-	writes    []store.Write
 	notices   []notice
 }
 
@@ -31,19 +32,28 @@ type notice struct {
 	event stack.Event
 }
 
-func (e *Engine) write(writes ...store.Write) { e.journal.writes = append(e.journal.writes, writes...) }
+func (e *Engine) openJournal() {
+	if !e.journal.isOpen {
+		e.journal.isOpen = true
+		e.config.Store.BeginGroup()
+	}
+}
+
+func (e *Engine) write(writes ...store.Write) {
+	e.openJournal()
+	e.config.Store.Append(writes...)
+}
 
 func (e *Engine) saveStack(s *liveStack) {
-	if !slices.Contains(e.journal.stacks, s) {
-		e.journal.stacks = append(e.journal.stacks, s)
+	if e.openJournal(); !s.isUnsaved {
+		s.isUnsaved, e.journal.stacks = true, append(e.journal.stacks, s)
 	}
 }
 
 // saveResource journals a resource, or its removal if the stack no longer has it.
 func (e *Engine) saveResource(s *liveStack, logicalID string) {
-	entry, n := resourceOf{s, logicalID}, len(e.journal.resources)
-	if n == 0 || e.journal.resources[n-1] != entry {
-		e.journal.resources = append(e.journal.resources, entry)
+	if e.openJournal(); !s.unsavedResources[logicalID] {
+		s.unsavedResources[logicalID], e.journal.resources = true, append(e.journal.resources, resourceOf{s, logicalID})
 	}
 }
 
@@ -52,27 +62,29 @@ func (e *Engine) saveRevision(s *liveStack, revision *compiled) {
 	e.write(store.Put(revisionKey(s.ID, revision.Number), revision.Revision))
 }
 
+// flush takes the records as they are now, and ends the append.
 func (e *Engine) flush() {
 	entry := e.journal
-	if len(entry.stacks)+len(entry.resources)+len(entry.writes) == 0 {
+	if !entry.isOpen {
 		return
 	}
-	e.journal = journal{stacks: entry.stacks[:0], resources: entry.resources[:0]}
-	entry.writes = slices.Grow(entry.writes, 2*len(entry.stacks)+len(entry.resources))
 	for _, s := range entry.stacks {
-		if entry.writes = append(entry.writes, store.Put(s.key, s.Stack)); s.hasNewEvents {
-			entry.writes, s.hasNewEvents = append(entry.writes, s.recentEvents()), false
+		if e.write(store.Put(s.key, s.Stack)); s.hasNewEvents {
+			e.write(s.recentEvents())
 		}
+		s.isUnsaved, s.hasNewEvents = false, false
 	}
 	for _, changed := range entry.resources {
 		at := key(changed.stack.resourcesBucket, changed.logicalID)
 		if resource := changed.stack.resources[changed.logicalID]; resource != nil {
-			entry.writes = append(entry.writes, store.Put(at, resource.Snapshot()))
+			e.write(store.Put(at, resource.Snapshot()))
 		} else {
-			entry.writes = append(entry.writes, store.Delete(at))
+			e.write(store.Delete(at))
 		}
+		delete(changed.stack.unsavedResources, changed.logicalID)
 	}
-	e.config.Store.Append(entry.writes...)
+	e.journal = journal{stacks: slices.Delete(entry.stacks, 0, len(entry.stacks)), resources: slices.Delete(entry.resources, 0, len(entry.resources))}
+	e.config.Store.EndGroup()
 	for _, notice := range entry.notices {
 		e.announce(notice.stack.Stack, notice.event)
 	}

@@ -89,7 +89,12 @@ func (s *story) open(w *world, journal [][]store.Write, observe func([]store.Wri
 	w.isDurable = disk.holds
 	records := store.New(disk)
 	records.Observe = observe
-	e, err := engine.Open(engine.Config{Store: records, Catalog: s.types, Provider: w, Account: w})
+	config := engine.Config{Store: records, Catalog: s.types, Provider: w, Account: w}
+	if observe != nil {
+		// A turn may end after any step. With a listener it ends after each, which gives every position.
+		config.Observe = func(stack.Stack, stack.Event) {}
+	}
+	e, err := engine.Open(config)
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -114,7 +119,7 @@ func (d *tokenWatch) holds(token string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, write := range slices.Backward(d.written) {
-		if write.Encode != nil && strings.HasPrefix(write.Key.Bucket, "resources/") {
+		if strings.HasPrefix(write.Key.Bucket, "resources/") {
 			if record, _ := write.Encode(); bytes.Contains(record, []byte(token)) {
 				return true
 			}
@@ -195,8 +200,12 @@ func (s *story) operate(wanted model, promised *plan.Plan, start func() (engine.
 		s.keptPromise(s.id, promised, before)
 	}
 	for position := first + 1; position < len(s.journal); position++ {
-		// The world has also done whatever was asked between this entry and the next.
-		recovered := s.open(s.worlds[position], s.journal[:position], nil)
+		// A world in the process shares the journal. One outside has also done what was asked before the next entry.
+		then := s.worlds[position-1]
+		if then.outside {
+			then = s.worlds[position]
+		}
+		recovered := s.open(then, s.journal[:position], nil)
 		s.finish(recovered, wanted)
 		recovered.Close()
 		if s.crashes++; s.Failed() {

@@ -73,6 +73,9 @@ type liveStack struct {
 	// recent is the last batch of events, if it is not full.
 	recent       []stack.Event
 	hasNewEvents bool
+	// These say what the journal already lists.
+	isUnsaved        bool
+	unsavedResources map[string]bool
 	// revisions caches those that are compiled, by number.
 	revisions map[int]*compiled
 	proposed  *proposed
@@ -140,7 +143,7 @@ func (e *Engine) keep(record stack.Stack) *liveStack {
 	}
 	s := &liveStack{
 		Stack: record, key: stackKey(record.ID), resourcesBucket: resourcesBucket(record.ID), eventsBucket: eventsBucket(record.ID),
-		revisions: map[int]*compiled{},
+		revisions: map[int]*compiled{}, unsavedResources: map[string]bool{},
 	}
 	e.stacks[s.ID] = s
 	return s

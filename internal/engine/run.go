@@ -128,34 +128,41 @@ func (r *run) loop() {
 	}
 }
 
-// turn does one piece of work. If there is none, it says until when; zero means until woken.
+// turnLength bounds how long a run keeps the engine, and the store's next commit, from others.
+const turnLength = 2 * time.Millisecond
+
+// turn works for a while. If there is nothing to do, it says until when; zero means until woken.
 func (r *run) turn() (finished, idle bool, until time.Time) {
 	r.mu.Lock()
 	defer r.unlock()
 	defer func() {
 		// A broken invariant halts this tree before its next side effect, and no other.
 		if broken := recover(); broken != nil {
-			r.journal = journal{}
 			r.halt(fmt.Errorf("%v\n%s", broken, debug.Stack()))
 		}
 	}()
-	if r.ctx.Err() != nil {
-		r.err = ErrClosed
-		return false, false, until
-	}
-	work, until := r.next()
-	if work == nil {
-		if r.outside == 0 {
-			r.doze()
+	for began := time.Now(); r.err == nil && time.Since(began) < turnLength; {
+		if r.ctx.Err() != nil {
+			r.err = ErrClosed
+			break
 		}
-		return false, true, until
+		work, until := r.next()
+		if work == nil {
+			if r.outside == 0 {
+				r.doze()
+			}
+			return false, true, until
+		}
+		if work(); r.err == nil && !r.root.Status.IsBusy() {
+			delete(r.runs, r.root.TreeID())
+			r.write(store.Delete(key(RunningBucket, r.root.TreeID())))
+			return true, false, until
+		}
+		if len(r.journal.notices) > 0 {
+			break // a topic must hear of an event before the next step can delete it
+		}
 	}
-	if work(); r.err != nil || r.root.Status.IsBusy() {
-		return false, false, until
-	}
-	delete(r.runs, r.root.TreeID())
-	r.write(store.Delete(key(RunningBucket, r.root.TreeID())))
-	return true, false, until
+	return false, false, until
 }
 
 // next picks the work that is due, or else says when to look again.

@@ -93,8 +93,8 @@ func failed(code, format string, args ...any) provider.Progress {
 	return provider.Progress{Status: provider.Failed, Failure: provider.Failure{Code: code, Message: fmt.Sprintf(format, args...)}}
 }
 
-// call starts or polls the step in this process. The journal's order puts the
-// step's intent before anything that the provider writes, so no sync is needed.
+// call starts or polls the step in this process. What the provider writes is one
+// append with the step's record, so no sync is needed.
 func (t *task) call() {
 	step := t.resource.Step
 	request, findings := t.prepareRequest()
@@ -112,7 +112,7 @@ func (t *task) call() {
 		// The work may have been done before a crash, so the provider must still be asked.
 		step.Abort, request.Cancelled = findings.Err().Error(), true
 	}
-	t.flush()
+	t.openJournal()
 	if step.Progress.Status == "" {
 		t.receive(t.provider().Start(t.ctx, request))
 	} else {

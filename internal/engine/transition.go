@@ -177,6 +177,9 @@ func (p *pass) leave(next stack.Status, reason string, trouble *stack.Trouble) e
 	p.moveTo(s, next, reason, trouble)
 	delete(p.passes, s.ID)
 	p.enqueue(func() { p.enter(s, p.parent) })
+	if s.Operation.Nested {
+		p.flush() // Fn::GetStackOutput reads the store, and the next step may read this stack
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -125,7 +126,7 @@ func TestAFailedCommitIsRecoveredFromAsACrashIs(t *testing.T) {
 	if err := system.Store.Sync(); err != nil {
 		t.Fatal(err)
 	}
-	system.Store.Append(store.Write{Key: store.Key{Bucket: "b"}, Encode: func() ([]byte, error) { return nil, errors.New("no room") }})
+	system.Store.Append(store.Write{Key: store.Key{Bucket: "b"}, Record: math.NaN()})
 	create(t, system.Engine, "lost")
 	if err := system.Store.Sync(); err == nil {
 		t.Fatal("a write that was not stored was acknowledged")

@@ -5,26 +5,23 @@ import "sync"
 // Memory is a backend without a disk. Its zero value is empty.
 type Memory struct {
 	mu      sync.RWMutex
-	records batch
+	buckets map[string]map[string]any
 }
 
 // Get implements [Backend].
 func (m *Memory) Get(key Key) ([]byte, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	if encode := m.records[key.Bucket][key.ID]; encode != nil {
-		return encode()
-	}
-	return nil, nil
+	return Write{key, m.buckets[key.Bucket][key.ID]}.Encode()
 }
 
 // List implements [Backend].
 func (m *Memory) List(bucket string) (records map[string][]byte, err error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	records = make(map[string][]byte, len(m.records[bucket]))
-	for id, encode := range m.records[bucket] {
-		if records[id], err = encode(); err != nil {
+	records = make(map[string][]byte, len(m.buckets[bucket]))
+	for id, record := range m.buckets[bucket] {
+		if records[id], err = (Write{Record: record}).Encode(); err != nil {
 			return nil, err
 		}
 	}
@@ -35,17 +32,19 @@ func (m *Memory) List(bucket string) (records map[string][]byte, err error) {
 func (m *Memory) Commit(writes []Write) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.records == nil {
-		m.records = batch{}
+	if m.buckets == nil {
+		m.buckets = map[string]map[string]any{}
 	}
 	for _, write := range writes {
-		if write.Encode != nil {
-			m.records.set(write)
-			continue
-		}
-		delete(m.records[write.Key.Bucket], write.Key.ID)
-		if len(m.records[write.Key.Bucket]) == 0 {
-			delete(m.records, write.Key.Bucket)
+		switch bucket := m.buckets[write.Key.Bucket]; {
+		case write.IsDelete():
+			if delete(bucket, write.Key.ID); len(bucket) == 0 {
+				delete(m.buckets, write.Key.Bucket)
+			}
+		case bucket == nil:
+			m.buckets[write.Key.Bucket] = map[string]any{write.Key.ID: write.Record}
+		default:
+			bucket[write.Key.ID] = write.Record
 		}
 	}
 	return nil

@@ -6,34 +6,10 @@
 package store
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 )
-
-// Key addresses a record. A bucket is a set of records that are listed together.
-type Key struct{ Bucket, ID string }
-
-// Write sets or deletes one record.
-type Write struct {
-	Key Key
-	// Encode is nil for a deletion. It runs only when the bytes are needed, so a
-	// record that is overwritten before the next commit is never encoded.
-	Encode Encoder
-}
-
-// Encoder returns a record's bytes.
-type Encoder func() ([]byte, error)
-
-// Put returns a write of record as JSON. Nothing that record points to may change afterwards.
-func Put[T any](key Key, record T) Write {
-	return Write{key, func() ([]byte, error) { return json.Marshal(record) }}
-}
-
-// Delete returns a write that removes a record.
-func Delete(key Key) Write { return Write{Key: key} }
 
 // Backend holds committed records. Reads may run during a commit.
 type Backend interface {
@@ -41,19 +17,9 @@ type Backend interface {
 	Get(key Key) ([]byte, error)
 	// List returns a bucket's records by id.
 	List(bucket string) (map[string][]byte, error)
-	// Commit applies all of the writes, durably, or none.
+	// Commit applies all of the writes, durably, or none. No two have the same key.
 	Commit(writes []Write) error
 	Close() error
-}
-
-// batch holds the newest write of each record, by bucket and id.
-type batch map[string]map[string]Encoder
-
-func (b batch) set(write Write) {
-	if b[write.Key.Bucket] == nil {
-		b[write.Key.Bucket] = map[string]Encoder{}
-	}
-	b[write.Key.Bucket][write.Key.ID] = write.Encode
 }
 
 // Store is the write queue in front of a backend. Reads see queued writes.
@@ -62,36 +28,61 @@ type Store struct {
 	// Observe, if set before first use, hears of each append in order.
 	Observe func(writes []Write)
 
-	mu         sync.Mutex
-	committed  sync.Cond
-	queued     batch
-	committing batch // nil unless a commit is under way
-	appended   uint64
-	durable    uint64
-	failure    error
+	mu      sync.Mutex
+	changed sync.Cond
+	// queue holds the writes that are not durable yet, oldest first. The first whole
+	// of them may be committed; the rest wait for the end of a group.
+	queue    []Write
+	whole    int
+	grouping bool
+	// newest indexes the first indexed writes of the queue. Only a read brings it up to date.
+	newest  map[Key]int
+	indexed int
+
+	committing bool
+	// durable counts the writes that have left the queue.
+	durable int
+	failure error
 }
 
 // New returns a store that owns backend.
 func New(backend Backend) *Store {
-	s := &Store{backend: backend, queued: batch{}}
-	s.committed.L = &s.mu
+	s := &Store{backend: backend}
+	s.changed.L = &s.mu
 	return s
 }
 
 // Append queues writes that survive a crash together or not at all.
 func (s *Store) Append(writes ...Write) {
-	if len(writes) == 0 {
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, write := range writes {
-		s.queued.set(write)
+	if s.queue = append(s.queue, writes...); !s.grouping {
+		s.seal()
 	}
-	s.appended++
-	if s.Observe != nil {
-		s.Observe(writes)
+}
+
+// BeginGroup makes one append of all that anyone appends until [Store.EndGroup]. There
+// is one group at a time. It must be brief, and wait for nobody who calls [Store.Sync].
+func (s *Store) BeginGroup() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.grouping = true
+}
+
+// EndGroup ends the group.
+func (s *Store) EndGroup() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.grouping = false
+	s.seal()
+	s.changed.Broadcast()
+}
+
+func (s *Store) seal() {
+	if s.Observe != nil && s.whole < len(s.queue) {
+		s.Observe(slices.Clone(s.queue[s.whole:]))
 	}
+	s.whole = len(s.queue)
 }
 
 // Sync returns once everything appended so far is durable. Callers that arrive
@@ -102,9 +93,9 @@ func (s *Store) Append(writes ...Write) {
 func (s *Store) Sync() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for wanted := s.appended; s.failure == nil && s.durable < wanted; {
-		if s.committing != nil {
-			s.committed.Wait()
+	for wanted := s.durable + len(s.queue); s.failure == nil && s.durable < wanted; {
+		if s.committing || s.durable+s.whole < wanted {
+			s.changed.Wait()
 		} else {
 			s.commit()
 		}
@@ -113,22 +104,17 @@ func (s *Store) Sync() error {
 }
 
 func (s *Store) commit() {
-	taken, upTo := s.queued, s.appended
-	s.committing, s.queued = taken, batch{}
+	taken := s.queue[:s.whole]
+	s.committing = true
 	s.mu.Unlock()
-	var writes []Write
-	for _, bucket := range slices.Sorted(maps.Keys(taken)) {
-		for id, encode := range taken[bucket] {
-			writes = append(writes, Write{Key{bucket, id}, encode})
-		}
-	}
-	err := s.backend.Commit(writes)
+	err := s.backend.Commit(Newest(taken))
 	s.mu.Lock()
 	if err != nil {
 		s.failure = fmt.Errorf("the state could not be saved: %w", err)
 	}
-	s.committing, s.durable = nil, upTo
-	s.committed.Broadcast()
+	s.queue, s.whole, s.durable = slices.Delete(s.queue, 0, len(taken)), s.whole-len(taken), s.durable+len(taken)
+	s.newest, s.indexed, s.committing = nil, 0, false
+	s.changed.Broadcast()
 }
 
 // Err returns the error of a failed commit, if there was one.
@@ -148,78 +134,46 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) get(key Key) ([]byte, error) {
+	if write, found := s.queued(key); found {
+		return write.Encode()
+	}
+	return s.backend.Get(key)
+}
+
+func (s *Store) queued(key Key) (write Write, found bool) {
 	s.mu.Lock()
-	encode, found := s.queued[key.Bucket][key.ID]
-	if !found {
-		encode, found = s.committing[key.Bucket][key.ID]
+	defer s.mu.Unlock()
+	if s.newest == nil && len(s.queue) > 0 {
+		s.newest = make(map[Key]int, len(s.queue))
 	}
-	s.mu.Unlock()
-	switch {
-	case !found:
-		return s.backend.Get(key)
-	case encode == nil:
-		return nil, nil
+	for ; s.indexed < len(s.queue); s.indexed++ {
+		s.newest[s.queue[s.indexed].Key] = s.indexed
 	}
-	return encode()
+	if i, found := s.newest[key]; found {
+		return s.queue[i], true
+	}
+	return Write{}, false
 }
 
 func (s *Store) list(bucket string) (map[string][]byte, error) {
+	var pending []Write
 	s.mu.Lock()
-	pending := map[string]Encoder{}
-	maps.Copy(pending, s.committing[bucket])
-	maps.Copy(pending, s.queued[bucket])
+	for _, write := range s.queue {
+		if write.Key.Bucket == bucket {
+			pending = append(pending, write)
+		}
+	}
 	s.mu.Unlock()
 	records, err := s.backend.List(bucket)
 	if err != nil {
 		return nil, err
 	}
-	for id, encode := range pending {
-		if encode == nil {
-			delete(records, id)
-		} else if records[id], err = encode(); err != nil {
+	for _, write := range Newest(pending) {
+		if write.IsDelete() {
+			delete(records, write.Key.ID)
+		} else if records[write.Key.ID], err = write.Encode(); err != nil {
 			return nil, err
 		}
 	}
 	return records, nil
-}
-
-// Get reads one record.
-func Get[T any](s *Store, key Key) (record T, found bool, err error) {
-	data, err := s.get(key)
-	if err != nil || data == nil {
-		return record, false, err
-	}
-	return record, true, decode(key, data, &record)
-}
-
-// List reads a bucket's records, in the order of their ids.
-func List[T any](s *Store, bucket string) ([]T, error) {
-	encoded, err := s.list(bucket)
-	if err != nil {
-		return nil, err
-	}
-	records := make([]T, len(encoded))
-	for i, id := range slices.Sorted(maps.Keys(encoded)) {
-		if err := decode(Key{bucket, id}, encoded[id], &records[i]); err != nil {
-			return nil, err
-		}
-	}
-	return records, nil
-}
-
-// Clear returns the writes that empty a bucket.
-func (s *Store) Clear(bucket string) ([]Write, error) {
-	records, err := s.list(bucket)
-	writes := make([]Write, 0, len(records))
-	for id := range records {
-		writes = append(writes, Delete(Key{bucket, id}))
-	}
-	return writes, err
-}
-
-func decode[T any](key Key, data []byte, record *T) error {
-	if err := json.Unmarshal(data, record); err != nil {
-		return fmt.Errorf("the stored record %s/%s is damaged: %w", key.Bucket, key.ID, err)
-	}
-	return nil
 }

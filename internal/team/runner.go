@@ -64,7 +64,7 @@ func (s *Server) startWork(ctx context.Context) (err error) {
 // queue adds a job for each operation that a call's commit opens.
 func (s *Server) queue(ctx context.Context, tx pgx.Tx, writes []store.Write) error {
 	for _, write := range writes {
-		if write.Key.Bucket == engine.RunningBucket && write.Encode != nil {
+		if write.Key.Bucket == engine.RunningBucket && !write.IsDelete() {
 			if _, err := s.jobs.InsertTx(ctx, tx, operation{TreeID: write.Key.ID}, nil); err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
@@ -35,7 +36,10 @@ func (v Value) String() string {
 
 // MarshalJSON returns the stored form of v, which holds secrets and remembers
 // which they are. Output for people must use [Value.Redacted] first.
-func (v Value) MarshalJSON() ([]byte, error) { return v.appendJSON(nil, true), nil }
+func (v Value) MarshalJSON() ([]byte, error) { return v.AppendStored(nil), nil }
+
+// AppendStored appends what [Value.MarshalJSON] returns.
+func (v Value) AppendStored(out []byte) []byte { return v.appendJSON(out, true) }
 
 // UnmarshalJSON reads the stored form.
 func (v *Value) UnmarshalJSON(data []byte) error {
@@ -65,7 +69,7 @@ func (v Value) appendJSON(out []byte, stored bool) []byte {
 	case stored && v.IsSecret() && v.IsScalar():
 		return Map(Pair(secretKey, v)).appendJSON(out, false)
 	case v.IsString():
-		return appendQuoted(out, v.n.text)
+		return AppendQuoted(out, v.n.text)
 	case v.IsScalar():
 		return append(out, v.n.text...)
 	case v.IsList():
@@ -83,18 +87,24 @@ func (v Value) appendJSON(out []byte, stored bool) []byte {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = entry.Value.appendJSON(append(appendQuoted(out, entry.Key), ':'), stored)
+			out = entry.Value.appendJSON(append(AppendQuoted(out, entry.Key), ':'), stored)
 		}
 		return append(out, '}')
 	}
 	return append(out, "null"...)
 }
 
-func appendQuoted(out []byte, text string) []byte {
+// AppendQuoted appends text as a JSON string.
+func AppendQuoted(out []byte, text string) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')
-	for _, r := range text {
-		switch {
+	for {
+		plain := plainPrefix(text)
+		if out = append(out, text[:plain]...); plain == len(text) {
+			return append(out, '"')
+		}
+		r, size := utf8.DecodeRuneInString(text[plain:])
+		switch text = text[plain+size:]; {
 		case r == '"' || r == '\\':
 			out = append(out, '\\', byte(r))
 		case r >= ' ':
@@ -109,7 +119,23 @@ func appendQuoted(out []byte, text string) []byte {
 			out = append(out, '\\', 'u', '0', '0', hex[r>>4], hex[r&0xf])
 		}
 	}
-	return append(out, '"')
+}
+
+// plainPrefix counts the leading bytes that are ASCII and need no escape. Every commit
+// passes all of its text through here, so it tests eight bytes at a time.
+func plainPrefix(text string) (n int) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; n+8 <= len(text); n += 8 {
+		// A byte that is below the one taken from it sets its top bit.
+		word := binary.LittleEndian.Uint64([]byte(text[n : n+8]))
+		if (word|(word-' '*ones)|((word^'"'*ones)-ones)|((word^'\\'*ones)-ones))&tops != 0 {
+			break
+		}
+	}
+	for n < len(text) && text[n] >= ' ' && text[n] < utf8.RuneSelf && text[n] != '"' && text[n] != '\\' {
+		n++
+	}
+	return n
 }
 
 // Places lists the ranges in v that lie in file, as line, column and width, so

@@ -13,7 +13,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 
 	"formwork/internal/store"
@@ -77,7 +76,7 @@ func (f *Files) Write(data io.Reader) (ID, int64, error) {
 	}
 	size, err := io.Copy(file, data)
 	if err == nil {
-		err = errors.Join(file.Sync(), syncDir(f.dir))
+		err = errors.Join(file.Sync(), store.SyncDir(f.dir))
 	}
 	if closeErr := file.Close(); err == nil {
 		err = closeErr
@@ -96,7 +95,7 @@ func (f *Files) makeDir() error {
 	if err := os.MkdirAll(f.dir, 0o700); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(f.dir))
+	return store.SyncDir(filepath.Dir(f.dir))
 }
 
 // Discard removes a blob that was never held. A failure only wastes space.
@@ -137,17 +136,4 @@ func (f *Files) Sweep() error {
 		f.store.Append(store.Delete(r.key()))
 	}
 	return nil
-}
-
-// syncDir makes a folder's entries durable. Windows has no such call.
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
 }

@@ -87,7 +87,7 @@ func (s *Session) Commit(writes []store.Write) error {
 	batch := &pgx.Batch{}
 	for _, write := range writes {
 		bucket, id := []byte(write.Key.Bucket), []byte(write.Key.ID)
-		if seen[write.Key] = 0; write.Encode == nil {
+		if seen[write.Key] = 0; write.IsDelete() {
 			batch.Queue(`DELETE FROM formwork_records WHERE bucket = $1 AND id = $2`, bucket, id)
 			continue
 		}

@@ -1,171 +1,194 @@
-// Package sqlite keeps a store's records in one SQLite file.
+// Package sqlite keeps a store's records in one SQLite file, behind a commit log.
 //
-// Every commit is synced to the disk. One process at a time may use a file; the
-// state folder's lock sees to that.
+// A commit is one write to the log and one sync, however many records it holds. A log
+// that is full is merged into the table in the background, and the last one on Close, so
+// at rest there is only the SQLite file. After a crash the logs are read again.
+//
+// One process at a time may use a file; the state folder's lock sees to that.
 package sqlite
 
 import (
-	"cmp"
-	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
-	"strings"
-
-	_ "modernc.org/sqlite" // the database/sql driver
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"formwork/internal/store"
 )
 
-// formatVersion is the version of the state format: the table and every record in it.
-const formatVersion = 1
-
-// applicationID marks a file as formwork's. It spells "fwrk".
-const applicationID = 0x6677726b
+// logLimit is the size at which a log is full. It bounds the work of a merge, and of recovery.
+const logLimit = 16 << 20
 
 // Backend implements [store.Backend].
 type Backend struct {
-	db                     *sql.DB
-	get, list, put, remove *sql.Stmt
+	path  string
+	table *table
+
+	// These belong to whoever commits. active is nil until the next commit makes a log.
+	entries entryWriter
+	active  *commitLog
+	next    int
+
+	mu sync.RWMutex
+	// logs hold what the table may lack, oldest first.
+	logs []*commitLog
+	// keys is nil until so many reads have missed that it is worth making.
+	keys   *keyFilter
+	misses atomic.Int64
+
+	// chore is held for the whole of a merge, or of filling keys.
+	chore sync.Mutex
 }
 
 // Open opens the state file at path, or makes it. A file that is damaged, or is not
 // in this version's format, is left as it is.
 func Open(path string) (*Backend, error) {
-	absolute, err := filepath.Abs(path)
+	t, err := openTable(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot open the state file %s: %w", path, err)
 	}
-	location := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
-		RawQuery: "_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=busy_timeout(5000)",
+	b := &Backend{path: path, table: t}
+	merged, err := t.merged()
+	if err == nil {
+		b.logs, err = recoverLogs(path, merged)
 	}
-	db, err := sql.Open("sqlite", location.String())
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(fmt.Errorf("cannot open the state file %s: %w", path, err), t.close())
 	}
-	const connections = 3 // one commits while others read
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	b := &Backend{db: db}
-	if err := b.prepare(); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the state file %s: %w", path, err), db.Close())
-	}
+	b.next = merged + len(b.logs) + 1
 	return b, nil
 }
 
-func (b *Backend) prepare() (err error) {
-	var application, version, tables int
-	const inspect = `SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`
-	switch err = b.db.QueryRow(inspect).Scan(&application, &version, &tables); {
-	case err != nil:
-		return fmt.Errorf("it is damaged or unreadable: %w", err)
-	case tables == 0:
-		err = b.create()
-	case application != applicationID:
-		return errors.New("it belongs to another program")
-	case version != formatVersion:
-		return fmt.Errorf("it has format %d and this formwork reads format %d; use a newer formwork", version, formatVersion)
-	}
-	statement := func(query string) (prepared *sql.Stmt) {
-		if err == nil {
-			prepared, err = b.db.Prepare(query)
-		}
-		return prepared
-	}
-	b.get = statement(`SELECT record FROM records WHERE bucket = ? AND id = ?`)
-	b.list = statement(`SELECT id, record FROM records WHERE bucket = ?`)
-	b.put = statement(`INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`)
-	b.remove = statement(`DELETE FROM records WHERE bucket = ? AND id = ?`)
-	return err
-}
-
-func (b *Backend) create() error {
-	_, err := b.db.Exec(fmt.Sprintf(`
-		PRAGMA journal_mode = WAL;
-		BEGIN;
-		CREATE TABLE records (bucket TEXT NOT NULL, id TEXT NOT NULL, record BLOB NOT NULL, UNIQUE (bucket, id));
-		PRAGMA application_id = %d;
-		PRAGMA user_version = %d;
-		COMMIT`, applicationID, formatVersion))
-	return err
-}
-
 // Get implements [store.Backend].
-func (b *Backend) Get(key store.Key) (record []byte, err error) {
-	if err = b.get.QueryRow(key.Bucket, key.ID).Scan(&record); errors.Is(err, sql.ErrNoRows) {
+func (b *Backend) Get(key store.Key) ([]byte, error) {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	for _, log := range slices.Backward(b.logs) {
+		if at, found := log.index[key.Bucket][key.ID]; found {
+			return log.read(at)
+		}
+	}
+	if b.keys != nil && !b.keys.mayHold(key) {
 		return nil, nil
+	}
+	record, err := b.table.get(key)
+	if record == nil && b.misses.Add(1)%missesBeforeFilter == 0 && b.keys == nil && b.chore.TryLock() {
+		go b.fillFilter()
 	}
 	return record, err
 }
 
 // List implements [store.Backend].
 func (b *Backend) List(bucket string) (map[string][]byte, error) {
-	rows, err := b.list.Query(bucket)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	records := map[string][]byte{}
-	for rows.Next() {
-		var id string
-		var record []byte
-		if err := rows.Scan(&id, &record); err != nil {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	records, err := map[string][]byte{}, error(nil)
+	if b.keys == nil || b.keys.mayHold(store.Key{Bucket: bucket}) {
+		if records, err = b.table.list(bucket); err != nil {
 			return nil, err
 		}
-		records[id] = record
 	}
-	return records, rows.Err()
+	for _, log := range b.logs {
+		for id, at := range log.index[bucket] {
+			if at.size == 0 {
+				delete(records, id)
+			} else if records[id], err = log.read(at); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return records, nil
 }
 
 // Commit implements [store.Backend].
 func (b *Backend) Commit(writes []store.Write) error {
-	tx, err := b.db.Begin()
+	entry, err := b.entries.encode(writes)
+	if err == nil && (b.active == nil || b.active.size >= logLimit) {
+		err = b.startLog()
+	}
 	if err != nil {
 		return err
 	}
-	put, remove := tx.Stmt(b.put), tx.Stmt(b.remove)
-	for row := range encodeAhead(writes) {
-		switch {
-		case err != nil || row.err != nil:
-			err = cmp.Or(err, row.err)
-		case row.record == nil:
-			_, err = remove.Exec(row.key.Bucket, row.key.ID)
-		default:
-			_, err = put.Exec(row.key.Bucket, row.key.ID, row.record)
+	start, err := b.active.append(entry)
+	if err != nil {
+		return err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i, write := range writes {
+		b.active.note(write.Key, b.entries.extents[i].from(start))
+	}
+	return nil
+}
+
+// startLog makes the next log, and has the earlier ones merged. If the table has
+// fallen behind, it waits for that, so that the logs cannot grow without end.
+func (b *Backend) startLog() error {
+	const mostBehind = 2
+	b.chore.Lock()
+	if len(b.logs) > mostBehind {
+		if err := b.merge(b.logs); err != nil {
+			b.chore.Unlock()
+			return err
 		}
 	}
+	log, err := createLog(b.path, b.next)
 	if err != nil {
-		_ = tx.Rollback() // SQLite has already rolled back after some errors
+		b.chore.Unlock()
 		return err
 	}
-	return tx.Commit()
-}
-
-// row is an encoded write. Its record is nil for a deletion.
-type row struct {
-	key    store.Key
-	record []byte
-	err    error
-}
-
-// encodeAhead encodes on another goroutine, since that takes about as long as SQLite's work.
-func encodeAhead(writes []store.Write) <-chan row {
-	rows := make(chan row, len(writes))
+	full := b.logs
+	b.mu.Lock()
+	b.active, b.next, b.logs = log, b.next+1, append(slices.Clip(full), log)
+	b.mu.Unlock()
 	go func() {
-		defer close(rows)
-		for _, write := range writes {
-			encoded := row{key: write.Key}
-			if write.Encode != nil {
-				encoded.record, encoded.err = write.Encode()
-			}
-			rows <- encoded
-		}
+		defer b.chore.Unlock()
+		_ = b.merge(full) // nothing is lost, and a failure that lasts is reported above
 	}()
-	return rows
+	return nil
+}
+
+// merge moves the oldest logs into the table. The caller holds the chore.
+func (b *Backend) merge(logs []*commitLog) error {
+	if len(logs) == 0 {
+		return nil
+	}
+	if err := b.table.absorb(logs); err != nil {
+		return err
+	}
+	b.mu.Lock()
+	if b.logs = b.logs[len(logs):]; b.keys != nil {
+		for _, log := range logs {
+			b.keys.addLog(log)
+		}
+	}
+	b.logs = slices.Clone(b.logs) // lets go of the indexes
+	b.mu.Unlock()
+	for _, log := range logs {
+		log.remove()
+	}
+	return nil
+}
+
+func (b *Backend) fillFilter() {
+	defer b.chore.Unlock()
+	keys := newKeyFilter()
+	if b.table.eachKey(keys.add) == nil { // without a filter, reads are only slower
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.keys = keys
+	}
 }
 
 // Close implements [store.Backend].
-func (b *Backend) Close() error { return b.db.Close() }
+func (b *Backend) Close() error {
+	b.chore.Lock()
+	defer b.chore.Unlock()
+	_ = b.merge(b.logs) // on a full disk, say, the logs stay for the next Open
+	var err error
+	for _, log := range b.logs {
+		err = errors.Join(err, log.file.Close())
+	}
+	return errors.Join(err, b.table.close())
+}
