@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,20 +23,30 @@ type format struct {
 }
 
 func (f format) applies(model value.Value) bool {
+	if f.guard == "" {
+		return true
+	}
 	name, wanted, compares := strings.Cut(f.guard, "=")
 	name, negated := strings.CutSuffix(name, "!")
-	actual := model.Get(strings.Split(name, ".")...)
-	switch {
-	case f.guard == "":
-		return true
-	case actual.IsAbsent():
-		return false
+	actual := follow(model, name)
+	return !actual.IsAbsent() && (!compares || (actual.Text() == wanted) != negated)
+}
+
+// expand replaces each ${variable}. It is os.Expand with one allocation, since every resource is spelt with it.
+func expand(text string, lookUp func(variable string) string) string {
+	spelt := make([]byte, 0, 256)
+	for {
+		literal, opened, _ := strings.Cut(text, "${")
+		variable, rest, closed := strings.Cut(opened, "}")
+		if !closed {
+			return string(append(spelt, text...))
+		}
+		spelt, text = append(append(spelt, literal...), lookUp(variable)...), rest
 	}
-	return !compares || (actual.Text() == wanted) != negated
 }
 
 func (f format) variables() (names []string) {
-	os.Expand(f.text, func(variable string) string {
+	expand(f.text, func(variable string) string {
 		name, _, _ := strings.Cut(variable, "|")
 		names = append(names, name)
 		return ""
@@ -101,6 +110,8 @@ func (t *Type) loadFormats(extras value.Value) {
 	if t.key == nil && t.identifiedByName() {
 		t.key = []string{t.NameProperty}
 	}
+	t.numbered = t.mentions(formatARN, "Serial")
+	t.namedApart = t.facts.has("unique") && !slices.Equal(t.key, t.PrimaryIdentifier) && !t.identifiedByName()
 }
 
 // completeIdentity has the parts of a Ref or an identifier generated, if a template may leave out all of them.
@@ -173,7 +184,9 @@ func (t *Type) own(preferName bool) string {
 }
 
 func (t *Type) mentions(name, variable string) bool {
-	return slices.ContainsFunc(t.formats[name], func(f format) bool { return slices.Contains(f.variables(), variable) })
+	return slices.ContainsFunc(t.formats[name], func(f format) bool {
+		return strings.Contains(f.text, variable) && slices.Contains(f.variables(), variable)
+	})
 }
 
 // arnFormat turns the variables of an ARN template, which are IAM's, into the type's own.
@@ -182,7 +195,7 @@ func (t *Type) arnFormat(template string) format {
 		return format{text: t.arnPrefix() + kebab(t.shortName()) + "/" + t.own(len(t.key) > 0), guess: true}
 	}
 	left := strings.Count(template, "${")
-	return format{text: os.Expand(template, func(variable string) string {
+	return format{text: expand(template, func(variable string) string {
 		left--
 		known := func(name string) bool {
 			return name == t.NameProperty || !t.isOwnARN(name) && (t.isReadOnly(name) || slices.Contains(t.root.required, name))

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +25,7 @@ type Birth struct {
 }
 
 // Numbered reports whether resources of one name are numbered revisions, as task definitions are.
-func (t *Type) Numbered() bool { return t.mentions(formatARN, "Serial") }
+func (t *Type) Numbered() bool { return t.numbered }
 
 // Normalize returns properties as a service keeps them: in the schema's types, in
 // lower case where the service does that, and without read-only ones.
@@ -94,6 +93,17 @@ func (t *Type) hasPlaceFor(model value.Value, path value.Path) bool {
 // Realize completes a model with whatever it lacks of its name, defaults, ids and
 // other read-only values.
 func (t *Type) Realize(model value.Value, birth Birth) value.Value {
+	r := t.realizer(model, birth)
+	for _, path := range t.generated {
+		if name := strings.Join(path, "."); t.hasPlaceFor(r.model, path) || slices.Contains(t.PrimaryIdentifier, name) {
+			r.get(name)
+		}
+	}
+	return r.model
+}
+
+// realizer starts on a model by giving it its name and defaults.
+func (t *Type) realizer(model value.Value, birth Birth) *realizer {
 	r := &realizer{t: t, birth: birth, model: model}
 	if t.needsName(model) {
 		r.model = r.model.Without(t.NameProperty)
@@ -104,12 +114,7 @@ func (t *Type) Realize(model value.Value, birth Birth) value.Value {
 			r.model = r.model.With(entry.Key, entry.Value)
 		}
 	}
-	for _, path := range t.generated {
-		if name := strings.Join(path, "."); t.hasPlaceFor(r.model, path) || slices.Contains(t.PrimaryIdentifier, name) {
-			r.get(name)
-		}
-	}
-	return r.model
+	return r
 }
 
 func (t *Type) needsName(model value.Value) bool {
@@ -122,9 +127,26 @@ func (t *Type) needsName(model value.Value) bool {
 func (t *Type) Identifier(model value.Value) string {
 	parts := make([]string, len(t.PrimaryIdentifier))
 	for i, name := range t.PrimaryIdentifier {
-		parts[i] = model.Get(strings.Split(name, ".")...).Text()
+		parts[i] = follow(model, name).Text()
 	}
 	return strings.Join(parts, "|")
+}
+
+// Foresee returns the identifier that [Type.Realize] would give normal properties, and makes nothing else.
+func (t *Type) Foresee(properties value.Value, birth Birth) string {
+	r := t.realizer(properties, birth)
+	for _, name := range t.PrimaryIdentifier {
+		r.get(name)
+	}
+	return t.Identifier(r.model)
+}
+
+// follow returns the part of a model at a dotted name.
+func follow(model value.Value, name string) value.Value {
+	for key := range strings.SplitSeq(name, ".") {
+		model = model.Get(key)
+	}
+	return model
 }
 
 // Ref returns what Ref gives for a complete model.
@@ -142,11 +164,12 @@ func (t *Type) ARN(model value.Value, birth Birth) string {
 func (t *Type) AttributeValues(model value.Value) value.Value {
 	entries := make([]value.Entry, len(t.attributes))
 	for i, name := range t.attributes {
-		path := strings.Split(name, ".")
-		found := model.Get(path...)
+		found := follow(model, name)
 		if found.IsAbsent() {
-			if found = value.String(""); t.root.at(path) != nil && t.root.at(path).kinds == list {
+			if s := t.root.at(strings.Split(name, ".")); s != nil && s.kinds == list {
 				found = value.List()
+			} else {
+				found = value.String("")
 			}
 		}
 		entries[i] = value.Pair(name, found)
@@ -163,13 +186,13 @@ type realizer struct {
 }
 
 func (r *realizer) get(name string) value.Value {
-	path := strings.Split(name, ".")
-	if found := r.model.Get(path...); !found.IsAbsent() || slices.Contains(r.busy, name) {
+	if found := follow(r.model, name); !found.IsAbsent() || slices.Contains(r.busy, name) {
 		return found
 	}
 	if name == r.t.NameProperty && r.t.formats[name] == nil {
 		return value.String(r.birth.Name)
 	}
+	path := strings.Split(name, ".")
 	r.busy = append(r.busy, name)
 	made := r.generate(name, r.t.root.at(path))
 	r.busy = r.busy[:len(r.busy)-1]
@@ -184,7 +207,7 @@ func (r *realizer) generate(name string, s *shape) value.Value {
 	if formats == nil && !r.t.isReadOnly(name) {
 		return value.Value{}
 	}
-	d := newDice(r.birth.Token + name)
+	d := &dice{seed: r.birth.Token, purpose: name}
 	if formats == nil {
 		return r.sample(name, s, d, 0)
 	}
@@ -196,8 +219,8 @@ func (r *realizer) generate(name string, s *shape) value.Value {
 	return value.Value{}
 }
 
-func (r *realizer) spell(f format, s *shape, d dice) value.Value {
-	spelt := os.Expand(f.text, func(variable string) string { return r.variable(variable, d) })
+func (r *realizer) spell(f format, s *shape, d *dice) value.Value {
+	spelt := expand(f.text, func(variable string) string { return r.variable(variable, d) })
 	if f.guess && !s.accepts(spelt) {
 		if matching, ok := d.matching(s); ok {
 			spelt = r.localized(matching, s)
@@ -226,7 +249,7 @@ func (r *realizer) localized(arn string, s *shape) string {
 	return strings.Join(fields, ":")
 }
 
-func (r *realizer) variable(variable string, d dice) string {
+func (r *realizer) variable(variable string, d *dice) string {
 	name, modifier, _ := strings.Cut(variable, "|")
 	switch scope := r.birth.Scope; name {
 	case "Partition":
@@ -265,7 +288,7 @@ func (r *realizer) variable(variable string, d dice) string {
 }
 
 // sample returns a plausible value for a shape that has no format.
-func (r *realizer) sample(name string, s *shape, d dice, depth int) value.Value {
+func (r *realizer) sample(name string, s *shape, d *dice, depth int) value.Value {
 	name = name[strings.LastIndex(name, ".")+1:]
 	switch {
 	case s == nil || depth > 3:
@@ -303,7 +326,7 @@ func (t *Type) Skeleton(birth Birth) value.Value {
 	return t.Writable(r.skeleton("", t.root, newDice(birth.Token), 0))
 }
 
-func (r *realizer) skeleton(name string, s *shape, d dice, depth int) value.Value {
+func (r *realizer) skeleton(name string, s *shape, d *dice, depth int) value.Value {
 	switch {
 	case s == nil:
 		return value.String(name)

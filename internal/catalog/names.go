@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -54,7 +52,7 @@ func (t *Type) GenerateName(stackName, logicalID, token string) string {
 func shortened(format, stack, logical, token string, limit int) string {
 	for {
 		d := newDice(token)
-		name := os.Expand(format, func(variable string) string {
+		name := expand(format, func(variable string) string {
 			switch variable {
 			case "Stack":
 				return stack
@@ -92,9 +90,9 @@ func shortened(format, stack, logical, token string, limit int) string {
 // unless the type is [Type.DeleteThenCreate].
 func (t *Type) CustomName(properties value.Value) string {
 	var parts []string
-	for _, path := range dotted(t.key...) {
-		part := properties.Get(path...)
-		if part.IsUnknown() || part.Text() == "" && (path[0] == t.NameProperty || len(t.key) == 1) {
+	for _, name := range t.key {
+		part := follow(properties, name)
+		if part.IsUnknown() || part.Text() == "" && (name == t.NameProperty || len(t.key) == 1) {
 			return ""
 		}
 		if part.Text() != "" {
@@ -106,6 +104,4 @@ func (t *Type) CustomName(properties value.Value) string {
 
 // NamedApartFromIdentifier reports whether two resources can have the same
 // [Type.CustomName] and yet different identifiers.
-func (t *Type) NamedApartFromIdentifier() bool {
-	return t.facts.has("unique") && !slices.Equal(t.key, t.PrimaryIdentifier) && !t.identifiedByName()
-}
+func (t *Type) NamedApartFromIdentifier() bool { return t.namedApart }

@@ -1,11 +1,10 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
-	"fmt"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -15,14 +14,23 @@ import (
 )
 
 // dice gives the same characters for the same seed, so that a repeated request makes the same ids.
-type dice struct{ *rand.PCG }
-
-func newDice(seed string) dice {
-	sum := sha256.Sum256([]byte(seed))
-	return dice{rand.NewPCG(binary.BigEndian.Uint64(sum[:8]), binary.BigEndian.Uint64(sum[8:16]))}
+// Most are never thrown, so the seed is hashed only then.
+type dice struct {
+	seed, purpose string
+	isThrown      bool
+	state         rand.PCG
 }
 
-func (d dice) below(n int) int { return int(d.Uint64() % uint64(n)) }
+func newDice(seed string) *dice { return &dice{seed: seed} }
+
+func (d *dice) below(n int) int {
+	if !d.isThrown {
+		sum := sha256.Sum256([]byte(d.seed + d.purpose))
+		d.state.Seed(binary.BigEndian.Uint64(sum[:8]), binary.BigEndian.Uint64(sum[8:16]))
+		d.isThrown = true
+	}
+	return int(d.state.Uint64() % uint64(n))
+}
 
 const (
 	digits = "0123456789"
@@ -30,7 +38,7 @@ const (
 	upper  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
 
-func (d dice) text(alphabet string, length int) string {
+func (d *dice) text(alphabet string, length int) string {
 	out := make([]byte, length)
 	for i := range out {
 		out[i] = alphabet[d.below(len(alphabet))]
@@ -39,9 +47,9 @@ func (d dice) text(alphabet string, length int) string {
 }
 
 // variable returns the text of a random variable, or false if name is not one.
-func (d dice) variable(name string) (string, bool) {
+func (d *dice) variable(name string) (string, bool) {
 	kind, count, _ := strings.Cut(name, ":")
-	length, _ := strconv.Atoi(count)
+	length, _ := strconv.Atoi(cmp.Or(count, "0"))
 	switch kind {
 	case "hex":
 		return d.text(digits+"abcdef", length), true
@@ -57,7 +65,7 @@ func (d dice) variable(name string) (string, bool) {
 		return strconv.Itoa(4 + d.below(250)), true
 	case "uuid":
 		h := d.text(digits+"abcdef", 30)
-		return fmt.Sprintf("%s-%s-4%s-a%s-%s", h[:8], h[8:12], h[12:15], h[15:18], h[18:]), true
+		return h[:8] + "-" + h[8:12] + "-4" + h[12:15] + "-a" + h[15:18] + "-" + h[18:], true
 	}
 	return "", false
 }
@@ -66,7 +74,7 @@ func (d dice) variable(name string) (string, bool) {
 // a length ${hex:17}, ${digits:9}, ${lower:10}, ${upper:12} and ${mixed:12}.
 func Random(format, seed string) string {
 	d := newDice(seed)
-	return os.Expand(format, func(name string) string {
+	return expand(format, func(name string) string {
 		text, _ := d.variable(name)
 		return text
 	})
@@ -91,7 +99,7 @@ func simplified(pattern string) string {
 }
 
 // matching returns a text that fits a shape's pattern and length, if it finds one.
-func (d dice) matching(s *shape) (string, bool) {
+func (d *dice) matching(s *shape) (string, bool) {
 	simpler := simplified(s.pattern)
 	parsed, err := syntax.Parse(simpler, syntax.Perl)
 	if err != nil || simpler == "" {
@@ -112,7 +120,7 @@ func (s *shape) accepts(text string) bool {
 }
 
 // spell writes a text that matches re, repeating single characters about stretch times.
-func (d dice) spell(out *strings.Builder, re *syntax.Regexp, stretch int) {
+func (d *dice) spell(out *strings.Builder, re *syntax.Regexp, stretch int) {
 	times := func(least, most int) {
 		count := min(stretch, 1)
 		if op := re.Sub[0].Op; op == syntax.OpCharClass || op == syntax.OpAnyCharNotNL || op == syntax.OpAnyChar {
@@ -151,7 +159,7 @@ func (d dice) spell(out *strings.Builder, re *syntax.Regexp, stretch int) {
 }
 
 // member picks from a class, given as pairs of bounds; a plain character if there is one.
-func (d dice) member(ranges []rune) rune {
+func (d *dice) member(ranges []rune) rune {
 	for _, alphabet := range []string{lower + digits, upper, "-_./:"} {
 		var allowed []rune
 		for _, r := range alphabet {

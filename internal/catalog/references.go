@@ -27,18 +27,18 @@ var referents = sync.OnceValue(func() (all []Referent) {
 })
 
 // TypeOfID returns the type that an id such as subnet-0a1b2c3d belongs to, or "".
-func TypeOfID(id string) string {
-	for _, referent := range referents() {
-		if referent.owns(id) {
-			return referent.Type
+func TypeOfID(id string) string { return ownerOf(id).Type }
+
+// ownerOf returns the zero Referent if id is nobody's. Every prefix ends in a hyphen.
+func ownerOf(id string) Referent {
+	if end := strings.LastIndexByte(id, '-') + 1; end > 0 && end < len(id) {
+		for _, referent := range referents() {
+			if referent.Prefix == id[:end] && strings.Trim(id[end:], digits+lower) == "" {
+				return referent
+			}
 		}
 	}
-	return ""
-}
-
-func (r Referent) owns(id string) bool {
-	rest, ok := strings.CutPrefix(id, r.Prefix)
-	return ok && rest != "" && strings.Trim(rest, digits+lower) == ""
+	return Referent{}
 }
 
 // Reference is a property that holds the id of another resource.
@@ -66,14 +66,10 @@ func (s *shape) references(found []Reference, path value.Path, name string, v va
 	for i, item := range v.Items() {
 		found = s.items.references(found, append(path, strconv.Itoa(i)), name, item)
 	}
-	if strings.Contains(v.Text(), "-") {
-		for _, referent := range referents() {
-			if referent.owns(v.Text()) && slices.ContainsFunc(referent.Suffixes, func(suffix string) bool {
-				return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), "s"), strings.ToLower(suffix))
-			}) {
-				found = append(found, Reference{slices.Clone(path), referent.Type, v.Text()})
-			}
-		}
+	if referent := ownerOf(v.Text()); slices.ContainsFunc(referent.Suffixes, func(suffix string) bool {
+		return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), "s"), strings.ToLower(suffix))
+	}) {
+		found = append(found, Reference{slices.Clone(path), referent.Type, v.Text()})
 	}
 	return found
 }

@@ -53,6 +53,13 @@ func (t *Type) Replaces(before, after value.Value) bool { return t.Replacing(bef
 // Replacing returns the first property whose change replaces the resource, or nil.
 // A conditional property replaces only by a rule in overrides.txt.
 func (t *Type) Replacing(before, after value.Value) value.Path {
+	mayReplace := func(name string) bool {
+		return (t.createOnly.within(name) || t.conditional.within(name)) && !value.Equal(before.Get(name), after.Get(name))
+	}
+	if before.IsMap() && after.IsMap() && !slices.ContainsFunc(after.Entries(), func(e value.Entry) bool { return mayReplace(e.Key) }) &&
+		!slices.ContainsFunc(before.Entries(), func(e value.Entry) bool { return !after.Has(e.Key) && mayReplace(e.Key) }) {
+		return nil
+	}
 	before, after = t.Coerce(before), t.Coerce(after)
 	if path := t.createOnly.changed(before, after); path != nil {
 		return path

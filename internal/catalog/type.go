@@ -45,6 +45,7 @@ type Type struct {
 	arnService                         string
 	defaults                           []value.Entry
 	generated                          paths // what the cloud fills in
+	numbered, namedApart               bool
 }
 
 // paths lead to properties. The step * stands for every item of a list.

@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,6 +54,7 @@ func (v *validator) run(properties value.Value) []Problem {
 	if properties.IsAbsent() || properties.Kind() == value.KindNull {
 		properties = value.Map().At(properties.Range())
 	}
+	v.path = make(value.Path, 0, 4)
 	v.check(v.t.root, properties)
 	return v.problems
 }
@@ -209,7 +211,12 @@ func (v *validator) checkScalar(s *shape, given value.Value) {
 		kind = Advisory // templates write "" for "not set", and many services agree
 	}
 	length := float64(utf8.RuneCountInString(written))
-	n, err := strconv.ParseFloat(written, 64)
+	n := math.NaN() // is past no bound
+	if !math.IsInf(s.size.min, 0) || !math.IsInf(s.size.max, 0) {
+		if parsed, err := strconv.ParseFloat(written, 64); err == nil {
+			n = parsed
+		}
+	}
 	switch {
 	case s.enum != nil && !slices.Contains(s.enum, written):
 		if v.grows(s) || slices.ContainsFunc(s.enum, func(e string) bool { return strings.EqualFold(e, written) }) {
@@ -229,10 +236,10 @@ func (v *validator) checkScalar(s *shape, given value.Value) {
 	case given.IsString() && !s.matches(written):
 		v.bad(kind, given, "string ["+given.String()+"] does not match pattern "+s.pattern,
 			"must match "+s.pattern+", and "+shown(given)+" does not")
-	case err == nil && n < s.size.min:
+	case n < s.size.min:
 		v.bad(kind, given, given.String()+" is not greater or equal to "+decimal(s.size.min),
 			"must be at least "+decimal(s.size.min)+", not "+given.String())
-	case err == nil && n > s.size.max:
+	case n > s.size.max:
 		v.bad(kind, given, given.String()+" is not less or equal to "+decimal(s.size.max),
 			"may be at most "+decimal(s.size.max)+", not "+given.String())
 	}
@@ -284,14 +291,19 @@ func (s *shape) fit(v value.Value) (fitted value.Value, ok bool) {
 // Coerce converts properties to the schema's types, where they can be: "30" to
 // 30, true to "true", and JSON text to a map.
 func (t *Type) Coerce(properties value.Value) value.Value {
-	return t.root.coerce(properties.Or(value.Map()))
+	if properties.IsAbsent() {
+		return value.Map()
+	}
+	return t.root.coerce(properties)
 }
 
 func (s *shape) coerce(v value.Value) value.Value {
 	if s == nil || v.IsUnknown() || v.Kind() == value.KindNull {
 		return v
 	}
-	if v, _ = s.fit(v); !v.IsMap() {
+	if v, _ = s.fit(v); v.IsScalar() {
+		return v
+	} else if !v.IsMap() {
 		return v.MapChildren(s.items.coerce)
 	}
 	entries, i := v.Entries(), -1

@@ -3,7 +3,6 @@ package cloud
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"formwork/internal/catalog"
@@ -55,27 +54,18 @@ func (c *Cloud) Exists(_ context.Context, scope provider.Scope, parameterType, i
 	return Get(c, scope, func(tx *Tx) (bool, error) { return !tx.Gone(typeName, id), nil })
 }
 
-// Identify returns the identifier that a resource with these properties would have
-// or collide with, or "" if only creating it can tell.
+// Identify returns the identifier of the resource that one with these properties would collide with, or "".
 func (c *Cloud) Identify(_ context.Context, scope provider.Scope, typeName string, properties value.Value) (string, error) {
 	t, ok := c.catalog.Type(typeName)
 	if !ok || t.CustomName(properties) == "" {
 		return "", nil
 	}
-	return Get(c, scope, func(tx *Tx) (string, error) {
-		rehearse := func(token string) Row {
-			model := t.Realize(t.Normalize(properties), catalog.Birth{Scope: scope, Token: token, Name: token})
-			return Row{Type: typeName, ID: t.Identifier(model), Model: model}
-		}
-		row := rehearse("one")
-		if other := tx.rival(t, row); other.Exists() {
-			return other.ID, nil
-		}
-		if row.ID != rehearse("two").ID || slices.Contains(strings.Split(row.ID, "|"), "") || tx.Get(typeName, row.ID).Assumed {
-			return "", nil
-		}
-		return row.ID, nil
-	})
+	row, birth := Row{Type: typeName, Model: t.Normalize(properties)}, catalog.Birth{Scope: scope, Token: "rehearsal", Name: "rehearsal"}
+	if t.NamedApartFromIdentifier() {
+		row.Model = t.Realize(row.Model, birth)
+	}
+	row.ID = t.Foresee(row.Model, birth)
+	return Get(c, scope, func(tx *Tx) (string, error) { return tx.rival(t, row).ID, nil })
 }
 
 var errRehearsal = errors.New("only a rehearsal")

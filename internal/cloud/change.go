@@ -172,7 +172,9 @@ func (tx *Tx) finish(c *Change) error {
 
 func (tx *Tx) create(t *catalog.Type, c *Change) error {
 	rules := tx.cloud.rules[c.Type]
-	c.Seed, c.Region, c.Created = cmp.Or(c.Request.Token, tx.Random("${uuid}")), tx.Scope.Region, tx.Now()
+	if c.Seed, c.Region, c.Created = c.Request.Token, tx.Scope.Region, tx.Now(); !c.ByStack() {
+		c.Seed = tx.Random("${uuid}")
+	}
 	if c.Name == "" {
 		c.Name = t.GenerateName(cmp.Or(c.Request.StackName, "Resource"), cmp.Or(c.Request.LogicalID, t.Service()), c.Seed)
 	}
@@ -275,7 +277,8 @@ func refuseReplacement(t *catalog.Type, c *Change) error {
 // them: against the schema, and that what they refer to is not gone.
 func (tx *Tx) admit(t *catalog.Type, c *Change) error {
 	c.Model = t.Normalize(c.Model)
-	for _, problem := range t.Validate(t.WithoutTags(c.Model, catalog.IsSystemTag)) {
+	own := t.WithoutTags(c.Model, catalog.IsSystemTag)
+	for _, problem := range t.Validate(own) {
 		if problem.Kind == catalog.Advisory || len(problem.Path) > 0 && c.Action == provider.Update && !c.Changed(problem.Path[0]) {
 			continue
 		}
@@ -286,7 +289,7 @@ func (tx *Tx) admit(t *catalog.Type, c *Change) error {
 			c.Request.LogicalID, problem.AWS).At(problem.Path...).Worded(Bare)
 	}
 	c.Uses = nil
-	for _, reference := range t.References(c.Model) {
+	for _, reference := range t.References(own) {
 		if reference.ID == c.ID {
 			continue
 		}

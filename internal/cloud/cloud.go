@@ -21,7 +21,6 @@ package cloud
 
 import (
 	"context"
-	"crypto/rand"
 	"sync"
 	"time"
 
@@ -43,6 +42,9 @@ type Cloud struct {
 	mu     sync.Mutex // held for a whole transaction
 	tables map[tableKey]*table
 	clock  time.Time
+	// Transactions take turns, so they use the same memory for these.
+	log    log
+	change Change
 	// transactions counts towards cacheLife.
 	transactions int
 }
@@ -89,7 +91,7 @@ func (c *Cloud) Seed(fill func(tx *Tx) error, typeNames ...string) {
 // Do runs a transaction, which must not start another. If work returns an error,
 // nothing has changed.
 func (c *Cloud) Do(scope provider.Scope, work func(tx *Tx) error) error {
-	return c.do(scope, rand.Text(), work)
+	return c.do(scope, "", work)
 }
 
 func (c *Cloud) do(scope provider.Scope, token string, work func(tx *Tx) error) error {
@@ -98,7 +100,8 @@ func (c *Cloud) do(scope provider.Scope, token string, work func(tx *Tx) error) 
 	if c.transactions++; c.transactions%cacheLife == 0 {
 		clear(c.tables)
 	}
-	tx := &Tx{Scope: scope, cloud: c, log: &log{}, dice: &dice{seed: token}}
+	c.log.reset()
+	tx := &Tx{Scope: scope, cloud: c, log: &c.log, dice: &dice{seed: token}}
 	if err := tx.Try(func() error { return work(tx) }); err != nil {
 		return err
 	}

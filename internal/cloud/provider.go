@@ -40,14 +40,14 @@ func (c *Cloud) Start(_ context.Context, request provider.Request) (provider.Pro
 
 // changeFor returns the change that a request asks for, or nil if there is nothing to do.
 func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
-	c := &Change{Action: request.Action, Request: request, Name: request.Name}
+	c := &tx.cloud.change
+	*c = Change{Action: request.Action, Request: request, Name: request.Name}
 	step := Step{Token: request.Token, Action: request.Action}
 	t := tx.Type(request.Type)
 	if t == nil {
 		c.Type = request.Type
 		return c, nil // begin refuses it
 	}
-	wanted := t.WithTags(t.Normalize(request.Properties), request.Tags)
 	if request.Action != provider.Create {
 		id := cmp.Or(request.Current.Identifier, request.Current.PhysicalID)
 		c.Old = tx.Get(request.Type, id)
@@ -56,7 +56,7 @@ func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
 		case request.Action == provider.Update && !c.Exists():
 			return nil, tx.Missing(request.Type, id)
 		case request.Action == provider.Update:
-			c.Model, step.Unsettled = patch(t, c.Old, t.WithTags(t.Normalize(request.Previous), request.PreviousTags), wanted)
+			c.Model, step.Unsettled = patch(t, c.Old, request)
 		case !c.Exists() || request.Repeated && tx.Get(request.Type+goneSuffix, id).Step.Token == request.Token:
 			return nil, nil
 		}
@@ -65,7 +65,7 @@ func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
 		c.Action, c.Name, step = provider.Create, "", Step{Token: request.Token, Action: provider.Create}
 	}
 	if c.Action == provider.Create {
-		c.Row = Row{Type: request.Type, Model: wanted}
+		c.Row = Row{Type: request.Type, Model: t.WithTags(t.Normalize(request.Properties), request.Tags)}
 	}
 	c.Step = step
 	return c, nil
@@ -74,14 +74,18 @@ func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
 // patch applies to a live resource only what differs between two templates, so that
 // other changes made by hand survive, as do other people's tags. It also puts back
 // whatever an unfinished update had changed.
-func patch(t *catalog.Type, live Row, previous, wanted value.Value) (model value.Value, changed []string) {
+func patch(t *catalog.Type, live Row, request provider.Request) (model value.Value, changed []string) {
+	previous, wanted, tags := t.Normalize(request.Previous), t.Normalize(request.Properties), t.TagProperty()
+	if !slices.Equal(request.PreviousTags, request.Tags) || !value.Equal(previous.Get(tags), wanted.Get(tags)) || slices.Contains(live.Step.Unsettled, tags) {
+		previous, wanted = t.WithTags(previous, request.PreviousTags), t.WithTags(wanted, request.Tags)
+	}
 	model = live.Model
 	for _, key := range slices.Concat(wanted.Keys(), previous.Keys(), live.Step.Unsettled) {
 		if !slices.Contains(changed, key) && (!value.Equal(previous.Get(key), wanted.Get(key)) || slices.Contains(live.Step.Unsettled, key)) {
 			model, changed = model.With(key, wanted.Get(key)), append(changed, key)
 		}
 	}
-	if slices.Contains(changed, t.TagProperty()) && !slices.Contains(live.Step.Unsettled, t.TagProperty()) {
+	if slices.Contains(changed, tags) && !slices.Contains(live.Step.Unsettled, tags) {
 		ours := t.Tags(previous)
 		model = t.WithTags(model, slices.DeleteFunc(t.Tags(live.Model), func(tag provider.Tag) bool {
 			return slices.ContainsFunc(ours, func(own provider.Tag) bool { return own.Key == tag.Key })
@@ -107,7 +111,8 @@ func (c *Cloud) Poll(_ context.Context, request provider.Request, last provider.
 		case row.Step.Action == "" || strconv.Itoa(row.Step.Polls) != last.State:
 			return tx.progress(row), nil
 		}
-		change := &Change{Action: row.Step.Action, Row: row, Request: request, Takes: row.Step.Takes, Machines: row.Step.Machines}
+		change := &c.change
+		*change = Change{Action: row.Step.Action, Row: row, Request: request, Takes: row.Step.Takes, Machines: row.Step.Machines}
 		if err := tx.finish(change); err != nil {
 			return provider.Progress{}, err
 		}
@@ -136,7 +141,11 @@ func (c *Cloud) serve(request provider.Request, soFar provider.Resource, seed st
 
 func (tx *Tx) progress(row Row) provider.Progress {
 	step := row.Step
-	progress := provider.Progress{Status: provider.Succeeded, Resource: tx.resource(row), Machines: step.Machines}
+	progress := provider.Progress{Status: provider.Succeeded, Resource: provider.Resource{PhysicalID: row.Ref, Identifier: row.ID}, Machines: step.Machines}
+	// Nobody reads the attributes in the middle of an update or a deletion.
+	if step.Action == "" || step.Action == provider.Create {
+		progress.Resource = tx.resource(row)
+	}
 	if step.Action != "" {
 		progress.Status, progress.State = provider.InProgress, strconv.Itoa(step.Polls)
 		progress.Takes, progress.Await = step.Takes, step.Await

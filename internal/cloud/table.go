@@ -129,28 +129,37 @@ func older(a, b *Row) int {
 	return strings.Compare(a.ID, b.ID)
 }
 
-// restorer returns a function that puts a row's place in the cache back as it is now.
-func (t *table) restorer(id string) func() {
+// undo puts a row's place in the cache back as it was.
+type undo struct {
+	table    *table
+	id       string
+	old      *Row
+	wasKnown bool
+}
+
+func (t *table) undoOf(id string) undo {
 	old, cached := t.rows[id]
-	listed := t.listed
-	return func() {
-		if cached || listed {
-			t.set(id, old)
-			return
-		}
-		// The store has the old row, if there is one, and a listing since then has hidden it.
-		delete(t.rows, id)
-		t.listed, t.ordered = false, nil
+	return undo{t, id, old, cached || t.listed}
+}
+
+func (u undo) apply() {
+	if u.wasKnown {
+		u.table.set(u.id, u.old)
+		return
 	}
+	// The store has the old row, if there is one, and a listing since then has hidden it.
+	delete(u.table.rows, u.id)
+	u.table.listed, u.table.ordered = false, nil
 }
 
 // set caches a row, or with nil its absence.
 func (t *table) set(id string, row *Row) {
-	old := t.rows[id]
-	t.rows[id] = row
 	if !t.listed {
+		t.rows[id] = row
 		return
 	}
+	old := t.rows[id]
+	t.rows[id] = row
 	if old != nil {
 		i, _ := slices.BinarySearchFunc(t.ordered, old, older)
 		t.ordered = slices.Delete(t.ordered, i, i+1)

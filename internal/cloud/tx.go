@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,11 +26,16 @@ type Tx struct {
 
 type log struct {
 	writes      []store.Write
-	undo        []func()
+	undo        []undo
 	assumptions []string
 	broken      error
 }
 
+func (l *log) reset() {
+	*l = log{writes: slices.Delete(l.writes, 0, len(l.writes)), undo: slices.Delete(l.undo, 0, len(l.undo))}
+}
+
+// dice without a seed are truly random.
 type dice struct {
 	seed  string
 	rolls int
@@ -53,7 +59,7 @@ func (tx *Tx) Try(work func() error) error {
 			return
 		}
 		for _, step := range slices.Backward(l.undo[undo:]) {
-			step()
+			step.apply()
 		}
 		l.writes, l.undo, l.assumptions = l.writes[:writes], l.undo[:undo], l.assumptions[:assumptions]
 	}()
@@ -75,7 +81,9 @@ func (tx *Tx) Now() time.Time {
 
 // Random fills a format such as "snap-${hex:17}"; see [catalog.Random].
 func (tx *Tx) Random(format string) string {
-	tx.dice.rolls++
+	if tx.dice.rolls++; tx.dice.seed == "" {
+		tx.dice.seed = rand.Text()
+	}
 	return catalog.Random(format, tx.dice.seed+"#"+strconv.Itoa(tx.dice.rolls))
 }
 
@@ -173,7 +181,7 @@ func (tx *Tx) Bury(row Row) {
 
 func (tx *Tx) write(typeName, id string, row *Row) {
 	t := tx.table(typeName)
-	tx.log.undo = append(tx.log.undo, t.restorer(id))
+	tx.log.undo = append(tx.log.undo, t.undoOf(id))
 	t.set(id, row)
 	if key := (store.Key{Bucket: t.bucket, ID: id}); row == nil {
 		tx.Append(store.Delete(key))

@@ -55,7 +55,7 @@ func (p *pass) readImports() (_ *refusal, err error) {
 func (p *pass) askAccount() (refused *refusal, err error) {
 	s := p.stack
 	validated := s.Operation.DisableValidation || s.ChangeSetID != "" // a change set was, when it was made
-	deployed := map[string]bool{}
+	deployed := make(map[string]bool, len(s.resources))
 	for logicalID, resource := range s.resources {
 		deployed[logicalID] = len(resource.Instances) > 0
 	}
@@ -112,11 +112,8 @@ func (p *pass) validate(deployed map[string]bool) (*refusal, error) {
 // checkRemovals applies the stack policy to the resources that leave the template.
 // By cleanup it would be too late to roll back.
 func (p *pass) checkRemovals() (*refusal, error) {
-	for _, resource := range p.stack.sortedResources() {
-		current := resource.Current()
-		if current == nil || p.revision.Resource(resource.LogicalID) != nil {
-			continue
-		}
+	leaves := func(r *stack.Resource) bool { return r.Current() != nil && p.revision.Resource(r.LogicalID) == nil }
+	for _, resource := range p.stack.sortedResources(leaves) {
 		if refused := refusalOf(p.checkPolicy(stack.UpdateDelete, resource.LogicalID, resource.Type, diag.Range{})); refused != nil {
 			return refused, nil
 		}

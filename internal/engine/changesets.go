@@ -178,7 +178,7 @@ func (e *Engine) addChangeSets(d draft, all []stack.ChangeSet, proposal *Proposa
 	}
 	s.ChangeSets = append(slices.Clip(s.ChangeSets), all[0].ChangeSetSummary)
 	if s.proposed = nil; all[0].Failure == "" {
-		s.proposed = &proposed{all[0], proposal.revision}
+		s.proposed, e.grown = &proposed{all[0], proposal.revision}, e.grown+len(proposal.Target.Resources)
 	}
 	e.saveStack(s)
 	return nil
@@ -202,21 +202,21 @@ const ChangeSetNotFound = "ChangeSetNotFound"
 
 func (e *Engine) findChangeSet(ref Ref, nameOrID string) (c stack.ChangeSet, err error) {
 	id := nameOrID
+	var owner *liveStack
 	if !strings.HasPrefix(nameOrID, "arn:") {
 		if ref.NameOrID == "" {
 			return c, diag.Invalid("StackName must be specified if ChangeSetName is not specified as an ARN.")
 		}
-		s, err := e.find(ref)
-		if err != nil {
+		if owner, err = e.find(ref); err != nil {
 			return c, err
 		}
-		for _, summary := range s.ChangeSets {
+		for _, summary := range owner.ChangeSets {
 			if summary.Name == nameOrID {
 				id = summary.ID
 			}
 		}
 	}
-	if c, err = e.loadChangeSet(id); err != nil {
+	if c, err = e.loadChangeSet(owner, id); err != nil {
 		return c, err
 	}
 	if scope, _, _ := stack.ParseARN(id); c.ID != id || scope != ref.Scope {
@@ -237,8 +237,13 @@ func (e *Engine) findChangeSet(ref Ref, nameOrID string) (c stack.ChangeSet, err
 	return c, nil
 }
 
-func (e *Engine) loadChangeSet(id string) (stack.ChangeSet, error) {
-	for _, s := range e.stacks {
+// loadChangeSet looks in memory first: at the owner, or if that is not known, at every stack.
+func (e *Engine) loadChangeSet(owner *liveStack, id string) (stack.ChangeSet, error) {
+	candidates := maps.Values(e.stacks)
+	if owner != nil {
+		candidates = slices.Values([]*liveStack{owner})
+	}
+	for s := range candidates {
 		if s.proposed != nil && s.proposed.changeSet.ID == id {
 			return s.proposed.changeSet, nil
 		}

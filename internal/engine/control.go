@@ -31,7 +31,7 @@ func (e *Engine) control(ctx context.Context, c Control, kind stack.OperationTyp
 	if earlier, seen, err := replayed(s.Stack, c.Token, kind); seen {
 		return earlier, err
 	}
-	e.saveStack(s) // also keeps it in memory while others of its tree are read
+	e.saveStack(s)
 	if s.Status != stack.DeleteComplete {
 		if err := e.checkRole(ctx, s.Stack, c.RoleARN); err != nil {
 			return Started{}, err

@@ -85,7 +85,7 @@ func (e *Engine) UpdateStack(ctx context.Context, request Request) (Started, err
 		}
 		// AWS runs an update with nothing to do if it reads a transform or a reference anew.
 		resent := !request.Template.UsePrevious && (len(revision.Transforms) > 0 || revision.stale)
-		if !resent && isNoUpdate(d, revision, plan.Make(e.planRequest(ctx, d, revision))) {
+		if !resent && plan.IsEmpty(e.planRequest(ctx, d, revision)) && keepsSettings(d, revision) {
 			return Started{}, diag.Invalid(NoUpdates)
 		}
 		e.mu.Lock()
@@ -157,10 +157,11 @@ func (e *Engine) planRequest(ctx context.Context, d draft, revision *compiled) p
 	}
 }
 
-func isNoUpdate(d draft, revision *compiled, changes *plan.Plan) bool {
+// keepsSettings reports whether a revision whose plan is empty is no update in any other way.
+func keepsSettings(d draft, revision *compiled) bool {
 	// Replacing an import with the value that it had is AWS's own advice for releasing an export.
 	imports := slices.Compact(slices.Sorted(slices.Values(importsOf(revision.Revision))))
-	return changes.IsEmpty() && d.stack.Status.AllowsUpdate() && slices.Equal(d.stack.Imports, imports) &&
+	return d.stack.Status.AllowsUpdate() && slices.Equal(d.stack.Imports, imports) &&
 		slices.Equal(d.stack.Settings.NotificationARNs, revision.Settings.NotificationARNs)
 }
 

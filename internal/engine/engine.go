@@ -84,12 +84,14 @@ type Engine struct {
 	workers sync.WaitGroup
 
 	// mu guards all that follows, and every liveStack and run. Release it with unlock.
-	mu      sync.Mutex
-	stacks  map[string]*liveStack // by id
-	runs    map[string]*run       // by tree id
-	journal journal
-	changed chan struct{}
-	latest  time.Time
+	mu     sync.Mutex
+	stacks map[string]*liveStack // by id
+	// uses counts the requests for stacks, and grown what they have gained in memory since the last shed.
+	uses, grown int
+	runs        map[string]*run // by tree id
+	journal     journal
+	changed     chan struct{}
+	latest      time.Time
 }
 
 // Open returns an engine, which goes on with the operations that the store shows as open.
@@ -173,6 +175,7 @@ func (e *Engine) Catalog() *catalog.Catalog { return e.config.Catalog }
 // unlock journals what was changed under the lock, and releases it.
 func (e *Engine) unlock() {
 	e.flush()
+	e.shed()
 	e.mu.Unlock()
 }
 

@@ -67,17 +67,12 @@ func (p *pass) start() (err error) {
 	}
 	p.walk = p.order().Walk()
 	// What was open at a crash is settled first, whatever else has happened.
-	resources := s.sortedResources()
-	for _, resource := range resources {
-		if resource.Step != nil {
-			p.begin(resource.LogicalID)
-		}
+	for _, resource := range s.sortedResources(func(r *stack.Resource) bool { return r.Step != nil }) {
+		p.begin(resource.LogicalID)
 	}
-	for _, resource := range resources {
-		if resource.Pass == s.Pass && resource.Failed {
-			p.begun[resource.LogicalID] = true
-			p.noteFailure(resource.LogicalID)
-		}
+	for _, resource := range s.sortedResources(p.hasFailed) {
+		p.begun[resource.LogicalID] = true
+		p.noteFailure(resource.LogicalID)
 	}
 	if s.Operation.Cancelled != "" {
 		p.cancel(s.Operation.Cancelled)
@@ -96,7 +91,7 @@ func (p *pass) order() *graph.Graph {
 		return p.revision.Graph
 	}
 	doomed := &graph.Graph{}
-	for _, resource := range p.stack.sortedResources() {
+	for _, resource := range p.stack.sortedResources(p.hasWork) {
 		doomed.Add(resource.LogicalID)
 		for _, instance := range resource.Instances {
 			if p.work == tearDown || instance.Generation != resource.Bound || resource.Type == stackType {
@@ -106,6 +101,13 @@ func (p *pass) order() *graph.Graph {
 	}
 	return doomed.Reversed()
 }
+
+// hasWork reports whether a cleanup or a teardown may have anything to do with a resource.
+func (p *pass) hasWork(r *stack.Resource) bool {
+	return p.work == tearDown || r.Bound == 0 || len(r.Instances) > 1 || r.Type == stackType
+}
+
+func (p *pass) hasFailed(r *stack.Resource) bool { return r.Pass == p.stack.Pass && r.Failed }
 
 // advance starts whatever has become ready, and ends the pass when nothing is left.
 func (p *pass) advance() {
@@ -206,10 +208,8 @@ func (p *pass) env() eval.Env {
 // failedResources words the pass's failures as AWS does, with its trailing space.
 func (p *pass) failedResources() string {
 	byStatus := map[stack.Status][]string{}
-	for _, resource := range p.stack.sortedResources() {
-		if resource.Pass == p.stack.Pass && resource.Failed {
-			byStatus[resource.Status] = append(byStatus[resource.Status], resource.LogicalID)
-		}
+	for _, resource := range p.stack.sortedResources(p.hasFailed) {
+		byStatus[resource.Status] = append(byStatus[resource.Status], resource.LogicalID)
 	}
 	var reason strings.Builder
 	for _, verb := range []stack.Verb{stack.Creating, stack.Updating, stack.Importing, stack.Deleting} {

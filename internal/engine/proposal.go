@@ -145,7 +145,7 @@ func (p *proposer) propose(d draft, revision *compiled, isRoot bool) (_ *Proposa
 			return nil, err
 		}
 	}
-	proposal.Revision, proposal.NoUpdate = revision.Revision, isNoUpdate(d, revision, proposal.Plan)
+	proposal.Revision, proposal.NoUpdate = revision.Revision, proposal.Plan.IsEmpty() && keepsSettings(d, revision)
 	if p.request.Options.DisableValidation {
 		return proposal, nil
 	}

@@ -46,7 +46,7 @@ func (e *Engine) Resources(ref Ref) (stack.Stack, []stack.Resource, error) {
 		return stack.Stack{}, nil, err
 	}
 	resources := make([]stack.Resource, 0, len(s.resources))
-	for _, resource := range s.sortedResources() {
+	for _, resource := range s.sortedResources(func(*stack.Resource) bool { return true }) {
 		resources = append(resources, resource.Snapshot())
 	}
 	return s.Stack, resources, nil

@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -58,29 +55,6 @@ func eventsKey(stackID string, number int) store.Key {
 	return key(eventsBucket(stackID), batchOf(number))
 }
 
-// maxIdleStacks bounds the stacks that stay in memory without an operation.
-const maxIdleStacks = 256
-
-// liveStack is a stack in memory. Outside a run, a pointer to one is good only
-// while the engine's lock is held.
-type liveStack struct {
-	stack.Stack
-	// These say where its records are, which is asked at every step.
-	key                           store.Key
-	resourcesBucket, eventsBucket string
-	// resources and recent are nil until the stack is opened.
-	resources map[string]*stack.Resource
-	// recent is the last batch of events, if it is not full.
-	recent       []stack.Event
-	hasNewEvents bool
-	// These say what the journal already lists.
-	isUnsaved        bool
-	unsavedResources map[string]bool
-	// revisions caches those that are compiled, by number.
-	revisions map[int]*compiled
-	proposed  *proposed
-}
-
 // Ref names a stack, by its name in a scope or by its id.
 type Ref struct {
 	Scope    provider.Scope `json:"scope"`
@@ -121,68 +95,4 @@ func (e *Engine) open(ref Ref) (*liveStack, error) {
 		return nil, err
 	}
 	return e.openStack(id)
-}
-
-func (e *Engine) loadStack(id string) (*liveStack, error) {
-	if s := e.stacks[id]; s != nil {
-		return s, nil
-	}
-	record, _, err := store.Get[stack.Stack](e.config.Store, stackKey(id))
-	if err != nil {
-		return nil, err
-	}
-	if id == "" || record.ID != id {
-		return nil, ErrNoStack
-	}
-	return e.keep(record), nil
-}
-
-func (e *Engine) keep(record stack.Stack) *liveStack {
-	if len(e.stacks) >= maxIdleStacks+len(e.runs) && len(e.journal.stacks) == 0 {
-		maps.DeleteFunc(e.stacks, func(_ string, s *liveStack) bool { return e.runs[s.TreeID()] == nil })
-	}
-	s := &liveStack{
-		Stack: record, key: stackKey(record.ID), resourcesBucket: resourcesBucket(record.ID), eventsBucket: eventsBucket(record.ID),
-		revisions: map[int]*compiled{}, unsavedResources: map[string]bool{},
-	}
-	e.stacks[s.ID] = s
-	return s
-}
-
-func (e *Engine) openStack(id string) (*liveStack, error) {
-	s, err := e.loadStack(id)
-	if err != nil || s.resources != nil {
-		return s, err
-	}
-	if s.recent, _, err = store.Get[[]stack.Event](e.config.Store, eventsKey(id, s.EventCount)); err != nil {
-		return nil, err
-	}
-	records, err := store.List[*stack.Resource](e.config.Store, resourcesBucket(id))
-	if err != nil {
-		return nil, err
-	}
-	if n := len(s.recent); n > 0 && s.recent[n-1].Time.After(e.latest) {
-		e.latest = s.recent[n-1].Time // the clock that wrote it may be ahead of this one
-	}
-	s.resources = make(map[string]*stack.Resource, len(records))
-	for _, resource := range records {
-		s.resources[resource.LogicalID] = resource
-	}
-	return s, nil
-}
-
-func (e *Engine) loadRevision(s *liveStack, number int) (stack.Revision, error) {
-	if cached := s.revisions[number]; cached != nil {
-		return cached.Revision, nil
-	}
-	revision, found, err := store.Get[stack.Revision](e.config.Store, revisionKey(s.ID, number))
-	if err == nil && !found {
-		err = fmt.Errorf("the stack %s has no revision %d", s.Name, number)
-	}
-	return revision, err
-}
-
-// sortedResources returns a stack's resources by logical id.
-func (s *liveStack) sortedResources() []*stack.Resource {
-	return slices.SortedFunc(maps.Values(s.resources), func(a, b *stack.Resource) int { return strings.Compare(a.LogicalID, b.LogicalID) })
 }

@@ -37,7 +37,7 @@ func (e *Engine) compiled(s *liveStack, number int) (_ *compiled, err error) {
 	}
 	c, err := e.compile(s.Stack, revision)
 	if err == nil && number > 0 {
-		s.revisions[number] = c
+		s.revisions[number], e.grown = c, e.grown+len(c.Resources)
 	}
 	return c, err
 }

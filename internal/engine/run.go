@@ -155,6 +155,7 @@ func (r *run) turn() (finished, idle bool, until time.Time) {
 		}
 		if work(); r.err == nil && !r.root.Status.IsBusy() {
 			delete(r.runs, r.root.TreeID())
+			r.grown += len(r.root.resources) + r.nestedResources
 			r.write(store.Delete(key(RunningBucket, r.root.TreeID())))
 			return true, false, until
 		}

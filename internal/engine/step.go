@@ -331,7 +331,10 @@ func (t *task) scrub(message string) string {
 // conceal marks the attributes that echo one of the request's secrets.
 func (t *task) conceal(attributes value.Value) value.Value {
 	secrets := t.secrets()
-	return value.Detached(attributes).Rewrite(func(part value.Value) value.Value {
+	if attributes = value.Detached(attributes); secrets == nil {
+		return attributes
+	}
+	return attributes.Rewrite(func(part value.Value) value.Value {
 		if slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(part.Text(), secret) }) {
 			return part.Secret()
 		}

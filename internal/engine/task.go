@@ -210,7 +210,9 @@ func (t *task) finishRemoval() {
 
 // open records the intent of a step, and then takes it.
 func (t *task) open(step *stack.Step, reason string) {
-	step.Token = cmp.Or(step.Token, uuid.NewString())
+	if step.Token == "" {
+		step.Token = uuid.NewString()
+	}
 	t.resource.Step, t.request, t.repeated = step, nil, false
 	t.emitStep(step.Verb.InProgress(), reason, nil)
 	t.proceed()

@@ -54,6 +54,9 @@ func (e *evaluation) resolveReferences(v value.Value) value.Value {
 
 // Reveal replaces the references to secrets in properties that are about to go to a provider.
 func Reveal(properties value.Value, outside Outside) (value.Value, diag.Findings) {
+	if !properties.Contains(func(part value.Value) bool { return strings.Contains(part.Text(), referenceStart) }) {
+		return properties, nil
+	}
 	e := new(Scope).begin(Env{Outside: outside})
 	revealed := e.replaceReferences(properties, func(r reference, at diag.Range) value.Value {
 		if r.lookup.Kind == LookupParameter {

@@ -8,40 +8,51 @@ import "slices"
 // A dependency on a name that is not a node is ignored.
 type Graph struct {
 	nodes []string
-	needs map[string][]string
+	// needs holds each node's dependencies, at its place among the nodes.
+	needs  [][]string
+	places map[string]int
 }
 
 // Add adds a node, or more dependencies of one.
 func (g *Graph) Add(node string, dependencies ...string) {
-	if g.needs == nil {
-		g.needs = map[string][]string{}
+	if i, found := g.places[node]; found {
+		g.needs[i] = append(g.needs[i], dependencies...)
+		return
 	}
-	if !g.Has(node) {
-		g.nodes = append(g.nodes, node)
+	if g.places == nil {
+		g.places = map[string]int{}
 	}
-	g.needs[node] = append(g.needs[node], dependencies...)
+	g.places[node], g.nodes, g.needs = len(g.nodes), append(g.nodes, node), append(g.needs, slices.Clip(dependencies))
 }
 
 // Has reports whether node was added.
 func (g *Graph) Has(node string) bool {
-	_, found := g.needs[node]
+	_, found := g.places[node]
 	return found
 }
 
-// Reversed returns the graph with every dependency turned round.
-func (g *Graph) Reversed() *Graph {
-	reversed := &Graph{}
-	for _, node := range g.nodes {
-		reversed.Add(node)
+func (g *Graph) dependencies(node string) []string {
+	if i, found := g.places[node]; found {
+		return g.needs[i]
 	}
-	for _, node := range g.nodes {
-		for _, dependency := range g.needs[node] {
-			if g.Has(dependency) {
-				reversed.Add(dependency, node)
+	return nil
+}
+
+// Reversed returns the graph with every dependency turned round. Neither may be added to afterwards.
+func (g *Graph) Reversed() *Graph {
+	reversed := &Graph{g.nodes, make([][]string, len(g.nodes)), g.places}
+	g.eachEdge(func(from, to int) { reversed.needs[to] = append(reversed.needs[to], g.nodes[from]) })
+	return reversed
+}
+
+func (g *Graph) eachEdge(visit func(from, to int)) {
+	for from, dependencies := range g.needs {
+		for _, dependency := range dependencies {
+			if to, found := g.places[dependency]; found {
+				visit(from, to)
 			}
 		}
 	}
-	return reversed
 }
 
 // Order returns the nodes with dependencies first, and apart from them those that
@@ -84,7 +95,7 @@ func (g *Graph) Cycles() [][]string {
 func (g *Graph) path(from, to string) []string {
 	cameFrom := map[string]string{from: from}
 	for queue := []string{from}; len(queue) > 0; queue = queue[1:] {
-		for _, next := range g.needs[queue[0]] {
+		for _, next := range g.dependencies(queue[0]) {
 			if next == to {
 				path := []string{queue[0]}
 				for path[len(path)-1] != from {
@@ -99,55 +110,4 @@ func (g *Graph) path(from, to string) []string {
 		}
 	}
 	return nil
-}
-
-// Walk hands out each node once all of its dependencies are done.
-type Walk struct {
-	nodes      []string
-	dependents map[string][]string
-	pending    map[string]int
-	ready      []string
-}
-
-// Walk starts a walk.
-func (g *Graph) Walk() *Walk {
-	w := &Walk{nodes: g.nodes, dependents: map[string][]string{}, pending: make(map[string]int, len(g.nodes))}
-	for _, node := range g.nodes {
-		for _, dependency := range g.needs[node] {
-			if g.Has(dependency) {
-				w.pending[node]++
-				w.dependents[dependency] = append(w.dependents[dependency], node)
-			}
-		}
-		if w.pending[node] == 0 {
-			w.ready = append(w.ready, node)
-		}
-	}
-	return w
-}
-
-// Take returns the nodes that have become ready since the last call.
-func (w *Walk) Take() []string {
-	ready := w.ready
-	w.ready = nil
-	return ready
-}
-
-// Done releases the nodes that waited for node.
-func (w *Walk) Done(node string) {
-	for _, dependent := range w.dependents[node] {
-		if w.pending[dependent]--; w.pending[dependent] == 0 {
-			w.ready = append(w.ready, dependent)
-		}
-	}
-}
-
-// Waiting returns the nodes that still wait for a dependency.
-func (w *Walk) Waiting() []string {
-	return slices.DeleteFunc(slices.Clone(w.nodes), func(node string) bool { return w.pending[node] <= 0 })
-}
-
-// Force makes a waiting node ready, to get past a cycle.
-func (w *Walk) Force(node string) {
-	w.pending[node], w.ready = 0, append(w.ready, node)
 }

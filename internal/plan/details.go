@@ -27,7 +27,7 @@ func (p *planner) details(resource *Resource, old Deployed, after eval.Definitio
 			details = append(details, Detail{Attribute: attribute, Before: before, After: after, Recreation: catalog.Never})
 		}
 	}
-	if resource.Facts.Taggable || resource.Type == StackType {
+	if (resource.Facts.Taggable || resource.Type == StackType) && !SameTags(old.Tags, p.Tags) {
 		compare(Tags, tagMap(old.Tags), tagMap(p.Tags))
 	}
 	compare("DeletionPolicy", before.DeletionPolicy.Value(), after.DeletionPolicy.Value())
@@ -53,7 +53,9 @@ func (p *planner) differences(resource *Resource, before, after eval.Definition)
 		}
 	}
 	compare(Properties, before.Properties, after.Properties)
-	compare("Metadata", before.Metadata.Or(value.Map()), after.Metadata.Or(value.Map()))
+	if !value.Equal(before.Metadata, after.Metadata) {
+		compare("Metadata", before.Metadata.Or(value.Map()), after.Metadata.Or(value.Map()))
+	}
 	return details
 }
 

@@ -53,22 +53,29 @@ type planner struct {
 
 // Make compares a target with a baseline. It changes nothing.
 func Make(request Request) *Plan {
-	p := &planner{request, map[string]*Change{}, ChangedParameters(request.Baseline.Parameters, request.Parameters)}
+	p := &planner{request, make(map[string]*Change, len(request.Target.Resources)), ChangedParameters(request.Baseline.Parameters, request.Parameters)}
 	plan := &Plan{TagsChanged: !SameTags(p.Baseline.Tags, p.Tags)}
 	order, _ := p.Target.Graph.Order()
 	for _, logicalID := range order {
 		if change := p.resource(p.Target.Resource(logicalID)); change != nil {
 			p.changes[logicalID] = change
+		}
+	}
+	plan.Changes = slices.Grow(plan.Changes, len(p.changes))
+	for _, logicalID := range order {
+		if change := p.changes[logicalID]; change != nil {
 			plan.Changes = append(plan.Changes, *change)
 		}
 	}
-	for _, logicalID := range slices.Sorted(maps.Keys(p.Baseline.Resources)) {
-		if old := p.Baseline.Resources[logicalID]; p.Target.Resource(logicalID) == nil {
-			plan.Changes = append(plan.Changes, Change{
-				Action: Remove, LogicalID: logicalID, Type: old.Definition.Type, PhysicalID: old.Resource.PhysicalID,
-				Before: old.Definition, Policy: Disposal(p.Catalog, old.Definition, old.Definition.DeletionPolicy),
-			})
-		}
+	kept := func(logicalID string) bool { return p.Target.Resource(logicalID) != nil }
+	removed := slices.DeleteFunc(slices.Collect(maps.Keys(p.Baseline.Resources)), kept)
+	slices.Sort(removed)
+	for _, logicalID := range removed {
+		old := p.Baseline.Resources[logicalID]
+		plan.Changes = append(plan.Changes, Change{
+			Action: Remove, LogicalID: logicalID, Type: old.Definition.Type, PhysicalID: old.Resource.PhysicalID,
+			Before: old.Definition, Policy: Disposal(p.Catalog, old.Definition, old.Definition.DeletionPolicy),
+		})
 	}
 	plan.Outputs, _ = p.Target.Scope.Outputs(eval.Env{Resource: p.likely, Outside: p.Outside})
 	plan.OutputsChanged = len(plan.Outputs) != len(p.Baseline.Outputs) || slices.ContainsFunc(plan.Outputs, func(a eval.Output) bool {
@@ -77,6 +84,12 @@ func Make(request Request) *Plan {
 		})
 	})
 	return plan
+}
+
+// IsEmpty reports what [Plan.IsEmpty] would of a request's plan. It stops at the first change.
+func IsEmpty(request Request) bool {
+	p := &planner{Request: request}
+	return !slices.ContainsFunc(p.Target.Resources, func(resource *Resource) bool { return p.resource(resource) != nil }) && Make(request).IsEmpty()
 }
 
 // ChangedParameters returns the parameters that are new, or were given another value.

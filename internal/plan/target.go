@@ -71,7 +71,7 @@ func (t *Target) Define(resource *Resource, env eval.Env) (eval.Definition, diag
 // what makes AWS refuse it: unknown types and attributes, bad calls, cycles.
 func Compile(scope *eval.Scope, types *catalog.Catalog, outside eval.Outside) (*Target, diag.Findings) {
 	c := &compiler{
-		Target:     &Target{Scope: scope, Graph: &graph.Graph{}, byID: map[string]*Resource{}},
+		Target:     &Target{Scope: scope, Graph: &graph.Graph{}, byID: make(map[string]*Resource, len(scope.Template.Resources))},
 		types:      types,
 		references: map[string]bool{},
 	}

@@ -25,8 +25,8 @@ type Account interface {
 	Assume(ctx context.Context, scope Scope, roleARN string) error
 	// Notify publishes a stack event to an SNS topic.
 	Notify(ctx context.Context, scope Scope, topicARN, subject, message string) error
-	// Identify returns the identifier that a resource with these properties would
-	// have, or "" if only creating it can tell.
+	// Identify returns the identifier under which a resource would collide with one of
+	// these properties. It may be "" if there is none, or if only creating it can tell.
 	Identify(ctx context.Context, scope Scope, typeName string, properties value.Value) (string, error)
 	// Obstacle says why deleting a resource now would fail, or returns "".
 	Obstacle(ctx context.Context, scope Scope, typeName, identifier string) (string, error)

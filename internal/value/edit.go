@@ -2,14 +2,15 @@ package value
 
 import "slices"
 
-// edited returns a changed copy of v.
-func (v Value) edited(change func(*node)) Value {
-	var n node
+// unpacked returns a copy of what v holds, to make a changed value of.
+func (v Value) unpacked() (n node, p parts) {
 	if v.n != nil {
 		n = *v.n
 	}
-	change(&n)
-	return Value{&n}
+	if n.parts != nil {
+		p = *n.parts
+	}
+	return n, p
 }
 
 // With returns the map v with key set; an absent item removes the key. If v is
@@ -21,15 +22,14 @@ func (v Value) With(key string, item Value) Value {
 	if item.IsAbsent() {
 		return v.Without(key)
 	}
-	i := v.indexOf(key)
-	return v.edited(func(n *node) {
-		if i < 0 {
-			n.entries, n.index = slices.Clip(append(n.entries, Pair(key, item))), nil
-			return
-		}
-		n.entries = slices.Clip(slices.Clone(n.entries))
-		n.entries[i].Value = item
-	})
+	n, p := v.unpacked()
+	if i := v.indexOf(key); i < 0 {
+		p.entries, p.index = append(append(make([]Entry, 0, len(p.entries)+1), p.entries...), Pair(key, item)), nil
+	} else {
+		p.entries = slices.Clip(slices.Clone(p.entries))
+		p.entries[i].Value = item
+	}
+	return compound(n, p)
 }
 
 // WithPath is With for a key inside nested maps, which it makes as needed.
@@ -75,9 +75,12 @@ func (v Value) WithItems(items []Value) Value { return v.refilled(List(items...)
 func (v Value) WithText(text string) Value { return v.refilled(String(text)) }
 
 func (v Value) refilled(fresh Value) Value {
-	if v.n != nil {
-		fresh.n.at, fresh.n.secret, fresh.n.origins = v.n.at, v.n.secret, v.n.origins
+	fresh.n.place(v.Range())
+	fresh.n.secret = v.IsSecret()
+	if fresh.n.parts == nil {
+		return fresh.From(v.OwnOrigins()...)
 	}
+	fresh.n.origins = v.OwnOrigins()
 	return fresh
 }
 
@@ -113,6 +116,9 @@ func (v Value) MapChildren(change func(Value) Value) Value {
 
 // Rewrite applies change to every value in v, children before their parent.
 func (v Value) Rewrite(change func(Value) Value) Value {
+	if !v.IsMap() && !v.IsList() {
+		return change(v)
+	}
 	return change(v.MapChildren(func(child Value) Value { return child.Rewrite(change) }))
 }
 

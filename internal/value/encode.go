@@ -167,13 +167,13 @@ func (v Value) Placed(file *diag.File, places []int32) Value {
 
 func (v Value) mapRanges(change func(diag.Range) diag.Range) Value {
 	return v.Rewrite(func(part Value) Value {
-		return part.edited(func(n *node) {
-			n.at = change(n.at)
-			entries := make([]Entry, len(n.entries))
-			for i, entry := range n.entries {
-				entries[i] = Entry{entry.Key, entry.Value, change(entry.KeyAt)}
-			}
-			n.entries = entries
-		})
+		if part = part.At(change(part.Range())); !part.IsMap() {
+			return part
+		}
+		entries := make([]Entry, part.Len())
+		for i, entry := range part.Entries() {
+			entries[i] = Entry{entry.Key, entry.Value, change(entry.KeyAt)}
+		}
+		return part.WithEntries(entries)
 	})
 }

@@ -47,11 +47,21 @@ func (v Value) Range() diag.Range {
 	if v.n == nil {
 		return diag.Range{}
 	}
-	return v.n.at
+	return diag.Range{File: v.n.file, Line: v.n.line, Column: v.n.column, Width: v.n.width}
 }
 
 // At returns v placed at a range.
-func (v Value) At(at diag.Range) Value { return v.edited(func(n *node) { n.at = at }) }
+func (v Value) At(at diag.Range) Value {
+	n, _ := v.unpacked()
+	n.place(at)
+	return Value{&n}
+}
+
+func (v Value) withSecrecy(secret bool) Value {
+	n, _ := v.unpacked()
+	n.secret = secret
+	return Value{&n}
+}
 
 // Secret returns v marked as secret, with everything in it.
 func (v Value) Secret() Value {
@@ -59,7 +69,7 @@ func (v Value) Secret() Value {
 		if part.IsSecret() {
 			return part
 		}
-		return part.edited(func(n *node) { n.secret = true })
+		return part.withSecrecy(true)
 	})
 }
 
@@ -85,7 +95,9 @@ func (v Value) From(origins ...Origin) Value {
 	if len(origins) == 0 {
 		return v
 	}
-	return v.edited(func(n *node) { n.origins = union(slices.Clip(n.origins), origins) })
+	n, p := v.unpacked()
+	p.origins = union(slices.Clip(p.origins), origins)
+	return compound(n, p)
 }
 
 // Origins returns the inputs of v and of everything in it.
@@ -100,7 +112,7 @@ func (v Value) Origins() []Origin {
 
 // OwnOrigins returns the inputs that chose v as a whole, not those of its parts.
 func (v Value) OwnOrigins() []Origin {
-	if v.n == nil {
+	if v.n == nil || v.n.parts == nil {
 		return nil
 	}
 	return v.n.origins
@@ -135,12 +147,17 @@ func union(origins, more []Origin) []Origin {
 // What is secret stays so.
 func Detached(v Value) Value {
 	return v.Rewrite(func(part Value) Value {
-		if part.Range().IsZero() && part.OwnOrigins() == nil {
+		if part.OwnOrigins() != nil {
+			n, p := part.unpacked()
+			p.origins = nil
+			part = compound(n, p)
+		}
+		if part.Range().IsZero() {
 			return part
 		}
-		return part.edited(func(n *node) { n.at, n.origins = diag.Range{}, nil })
+		return part.At(diag.Range{})
 	})
 }
 
 // Declassified returns v itself as no longer secret, for where AWS shows it.
-func (v Value) Declassified() Value { return v.edited(func(n *node) { n.secret = false }) }
+func (v Value) Declassified() Value { return v.withSecrecy(false) }

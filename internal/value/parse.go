@@ -3,6 +3,7 @@ package value
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -56,7 +57,12 @@ func (b *MapBuilder) Add(entry Entry) (overridden Entry, found bool) {
 }
 
 // Value returns the map. The builder must not be used again.
-func (b *MapBuilder) Value() Value { return Map(b.entries...) }
+func (b *MapBuilder) Value() Value {
+	if b.index == nil || slices.ContainsFunc(b.entries, Entry.isAbsent) {
+		return Map(b.entries...)
+	}
+	return compound(node{kind: KindMap}, parts{entries: slices.Clip(b.entries), index: b.index})
+}
 
 type parser struct {
 	file         *diag.File
@@ -64,6 +70,8 @@ type parser struct {
 	offset       int
 	line, column int32
 	duplicate    func(first, second Entry)
+	// open holds the entries of the maps that are being read, so that each is allocated once.
+	open []Entry
 }
 
 func (p *parser) document() (Value, error) {
@@ -99,13 +107,13 @@ func (p *parser) value(depth int) (v Value, err error) {
 		return Value{}, err
 	}
 	if p.file != nil {
-		v.n.at = at
+		v.n.place(at)
 	}
 	return v, nil
 }
 
 func (p *parser) object(depth int) (Value, error) {
-	var builder MapBuilder
+	outer := len(p.open)
 	err := p.sequence('}', func() error {
 		if !p.skipSpace() || p.text[p.offset] != '"' {
 			return p.fail("expected a key in double quotes")
@@ -125,11 +133,16 @@ func (p *parser) object(depth int) (Value, error) {
 		if entry.Value, err = p.value(depth + 1); err != nil {
 			return err
 		}
+		p.open = append(p.open, entry)
+		return nil
+	})
+	builder := MapBuilder{entries: make([]Entry, 0, len(p.open)-outer)}
+	for _, entry := range p.open[outer:] {
 		if first, found := builder.Add(entry); found && p.duplicate != nil {
 			p.duplicate(first, entry)
 		}
-		return nil
-	})
+	}
+	p.open = p.open[:outer]
 	return builder.Value(), err
 }
 

@@ -37,15 +37,35 @@ func (k Kind) String() string {
 // on every kind, so lookups chain: v.Get("Code").Get("S3Key").Text().
 type Value struct{ n *node }
 
+// node holds what every value has. Most are plain scalars, so it is packed into 48 bytes.
 type node struct {
-	kind    Kind
-	secret  bool
-	text    string // a scalar's text, or why an unknown is unknown
+	kind                Kind
+	secret              bool
+	line, column, width int32
+	file                *diag.File
+	text                string // a scalar's text, or why an unknown is unknown
+	*parts                     // nil for a scalar without origins
+}
+
+type parts struct {
 	items   []Value
 	entries []Entry
 	index   map[string]int // of entries, if there are many
 	origins []Origin
-	at      diag.Range
+}
+
+// compound returns a node with its parts, in one allocation.
+func compound(n node, p parts) Value {
+	both := &struct {
+		n node
+		p parts
+	}{n, p}
+	both.n.parts = &both.p
+	return Value{&both.n}
+}
+
+func (n *node) place(at diag.Range) {
+	n.file, n.line, n.column, n.width = at.File, at.Line, at.Column, at.Width
 }
 
 // Entry is one key of a map.
@@ -54,6 +74,8 @@ type Entry struct {
 	Value Value
 	KeyAt diag.Range
 }
+
+func (e Entry) isAbsent() bool { return e.Value.IsAbsent() }
 
 // Pair returns an entry that has no place in a source file.
 func Pair(key string, v Value) Entry { return Entry{Key: key, Value: v} }
@@ -81,7 +103,7 @@ func List(items ...Value) Value {
 	if slices.ContainsFunc(items, Value.IsAbsent) {
 		items = slices.DeleteFunc(slices.Clone(items), Value.IsAbsent)
 	}
-	return Value{&node{kind: KindList, items: slices.Clip(items)}}
+	return compound(node{kind: KindList}, parts{items: slices.Clip(items)})
 }
 
 // Strings returns a list of strings.
@@ -96,11 +118,10 @@ func Strings(texts ...string) Value {
 // Map returns a map of the entries that are not absent, in the order given. It
 // keeps the slice. The keys must differ.
 func Map(entries ...Entry) Value {
-	absent := func(e Entry) bool { return e.Value.IsAbsent() }
-	if slices.ContainsFunc(entries, absent) {
-		entries = slices.DeleteFunc(slices.Clone(entries), absent)
+	if slices.ContainsFunc(entries, Entry.isAbsent) {
+		entries = slices.DeleteFunc(slices.Clone(entries), Entry.isAbsent)
 	}
-	return Value{&node{kind: KindMap, entries: slices.Clip(entries), index: indexFor(entries)}}
+	return compound(node{kind: KindMap}, parts{entries: slices.Clip(entries), index: indexFor(entries)})
 }
 
 // indexFor returns the position of each key, or nil if a search is as quick.
@@ -109,7 +130,7 @@ func indexFor(entries []Entry) map[string]int {
 	if len(entries) <= searchable {
 		return nil
 	}
-	index := make(map[string]int, len(entries))
+	index := make(map[string]int, cap(entries))
 	for i := range entries {
 		index[entries[i].Key] = i
 	}
@@ -163,6 +184,9 @@ func (v Value) Reason() string {
 
 // Int returns the whole number that a scalar spells.
 func (v Value) Int() (int, bool) {
+	if !v.IsScalar() {
+		return 0, false // the usual case, for which Atoi would allocate an error
+	}
 	n, err := strconv.Atoi(v.Text())
 	return n, err == nil
 }
@@ -191,7 +215,7 @@ func (v Value) Len() int { return len(v.Items()) + len(v.Entries()) }
 
 // Items returns a list's items. The caller must not change them.
 func (v Value) Items() []Value {
-	if v.n == nil {
+	if !v.IsList() {
 		return nil
 	}
 	return v.n.items
@@ -216,7 +240,7 @@ func (v Value) Texts() []string {
 
 // Entries returns a map's entries in order. The caller must not change them.
 func (v Value) Entries() []Entry {
-	if v.n == nil {
+	if !v.IsMap() {
 		return nil
 	}
 	return v.n.entries
@@ -224,7 +248,7 @@ func (v Value) Entries() []Entry {
 
 // Keys returns a map's keys in order.
 func (v Value) Keys() []string {
-	var keys []string
+	keys := slices.Grow([]string(nil), len(v.Entries()))
 	for _, entry := range v.Entries() {
 		keys = append(keys, entry.Key)
 	}
@@ -240,17 +264,20 @@ func (v Value) Entry(key string) Entry {
 }
 
 func (v Value) indexOf(key string) int {
-	if v.n == nil {
+	if !v.IsMap() {
 		return -1
 	}
 	return position(v.n.entries, v.n.index, key)
 }
 
 func position(entries []Entry, index map[string]int, key string) int {
-	if i, found := index[key]; found {
-		return i
+	if index != nil {
+		if i, found := index[key]; found {
+			return i
+		}
+		return -1
 	}
-	for i := 0; index == nil && i < len(entries); i++ {
+	for i := range entries {
 		if entries[i].Key == key {
 			return i
 		}
@@ -261,7 +288,11 @@ func position(entries []Entry, index map[string]int, key string) int {
 // Get follows keys through maps; the result is absent if one is missing.
 func (v Value) Get(keys ...string) Value {
 	for _, key := range keys {
-		v = v.Entry(key).Value
+		i := v.indexOf(key)
+		if i < 0 {
+			return Value{}
+		}
+		v = v.n.entries[i].Value
 	}
 	return v
 }
