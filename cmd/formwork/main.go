@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"formwork/internal/cli"
@@ -14,9 +15,11 @@ import (
 
 func main() {
 	guest.Main()
-	// The heap is a few megabytes, at which the collector would run many times in one
-	// deployment. These pages are never touched, so they cost only the garbage they allow.
-	ballast := make([]byte, 16<<20)
+	// Collect garbage when it reaches 12 MB and half of the live heap. By default the collector
+	// would run many times in one small deployment, and let a server's heap double.
+	// The ballast's pages are never touched, so they take no memory.
+	ballast := make([]byte, 24<<20)
+	debug.SetGCPercent(50)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	status := cli.Run(ctx, cli.Process{Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})

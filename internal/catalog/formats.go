@@ -110,6 +110,9 @@ func (t *Type) loadFormats(extras value.Value) {
 	if t.key == nil && t.identifiedByName() {
 		t.key = []string{t.NameProperty}
 	}
+	for name := range t.formats {
+		t.spellsGenerated = t.spellsGenerated || name != t.NameProperty && t.mentions(name, "Generated")
+	}
 	t.numbered = t.mentions(formatARN, "Serial")
 	t.namedApart = t.facts.has("unique") && !slices.Equal(t.key, t.PrimaryIdentifier) && !t.identifiedByName()
 }

@@ -32,6 +32,11 @@ func (t *Type) loadNaming() {
 	}
 }
 
+// IsNamedBy reports whether properties leave no use for a generated name.
+func (t *Type) IsNamedBy(properties value.Value) bool {
+	return !t.spellsGenerated && properties.Get(t.NameProperty).Text() != ""
+}
+
 // GenerateName returns a name for a resource whose template gives none. The same
 // token gives the same name.
 func (t *Type) GenerateName(stackName, logicalID, token string) string {

@@ -35,17 +35,17 @@ type Type struct {
 	root   *shape
 	open   bool // any property and any attribute
 
-	attributes                         []string
-	readOnly, writeOnly, lowercase     paths
-	createOnly, conditional, immutable paths
-	key                                []string // the writable properties that no two resources share
-	tags                               tagStyle
-	naming                             naming
-	formats                            map[string][]format // by dotted property, or formatRef or formatARN
-	arnService                         string
-	defaults                           []value.Entry
-	generated                          paths // what the cloud fills in
-	numbered, namedApart               bool
+	attributes                            []string
+	readOnly, writeOnly, lowercase        paths
+	createOnly, conditional, immutable    paths
+	key                                   []string // the writable properties that no two resources share
+	tags                                  tagStyle
+	naming                                naming
+	formats                               map[string][]format // by dotted property, or formatRef or formatARN
+	arnService                            string
+	defaults                              []value.Entry
+	generated                             paths // what the cloud fills in
+	numbered, namedApart, spellsGenerated bool
 }
 
 // paths lead to properties. The step * stands for every item of a list.

@@ -175,7 +175,7 @@ func (tx *Tx) create(t *catalog.Type, c *Change) error {
 	if c.Seed, c.Region, c.Created = c.Request.Token, tx.Scope.Region, tx.Now(); !c.ByStack() {
 		c.Seed = tx.Random("${uuid}")
 	}
-	if c.Name == "" {
+	if c.Name == "" && !t.IsNamedBy(c.Model) {
 		c.Name = t.GenerateName(cmp.Or(c.Request.StackName, "Resource"), cmp.Or(c.Request.LogicalID, t.Service()), c.Seed)
 	}
 	if err := tx.admit(t, c); err != nil {

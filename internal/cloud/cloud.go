@@ -41,22 +41,25 @@ type Cloud struct {
 
 	mu     sync.Mutex // held for a whole transaction
 	tables map[tableKey]*table
+	// global holds the tables of global types again, under each region that has asked for them.
+	global map[tableKey]*table
 	clock  time.Time
-	// Transactions take turns, so they use the same memory for these.
-	log    log
-	change Change
+	// Transactions take turns, so they share these.
+	log      log
+	change   Change
+	lastType *catalog.Type
 	// transactions counts towards cacheLife.
 	transactions int
 }
 
-// cacheLife is how many transactions the cached rows last, which bounds their memory.
-const cacheLife = 20_000
+// cacheLife is how many transactions a cached row lasts without being used, at least. It bounds their memory.
+const cacheLife = 4000
 
 // New returns a cloud that keeps its rows in s.
 func New(types *catalog.Catalog, s *store.Store) *Cloud {
 	return &Cloud{
 		catalog: types, store: s,
-		rules: map[string]Rules{}, seeds: map[string]*seed{}, tables: map[tableKey]*table{},
+		rules: map[string]Rules{}, seeds: map[string]*seed{}, tables: map[tableKey]*table{}, global: map[tableKey]*table{},
 	}
 }
 
@@ -98,7 +101,7 @@ func (c *Cloud) do(scope provider.Scope, token string, work func(tx *Tx) error) 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.transactions++; c.transactions%cacheLife == 0 {
-		clear(c.tables)
+		c.ageTables()
 	}
 	c.log.reset()
 	tx := &Tx{Scope: scope, cloud: c, log: &c.log, dice: &dice{seed: token}}

@@ -141,16 +141,14 @@ func (c *Cloud) serve(request provider.Request, soFar provider.Resource, seed st
 
 func (tx *Tx) progress(row Row) provider.Progress {
 	step := row.Step
-	progress := provider.Progress{Status: provider.Succeeded, Resource: provider.Resource{PhysicalID: row.Ref, Identifier: row.ID}, Machines: step.Machines}
-	// Nobody reads the attributes in the middle of an update or a deletion.
-	if step.Action == "" || step.Action == provider.Create {
-		progress.Resource = tx.resource(row)
+	if step.Action == "" {
+		return provider.Progress{Status: provider.Succeeded, Resource: tx.resource(row), Machines: step.Machines}
 	}
-	if step.Action != "" {
-		progress.Status, progress.State = provider.InProgress, strconv.Itoa(step.Polls)
-		progress.Takes, progress.Await = step.Takes, step.Await
+	// Nothing reads a resource's attributes before its step has ended.
+	return provider.Progress{
+		Status: provider.InProgress, Resource: provider.Resource{PhysicalID: row.Ref, Identifier: row.ID},
+		State: strconv.Itoa(step.Polls), Takes: step.Takes, Await: step.Await, Machines: step.Machines,
 	}
-	return progress
 }
 
 func (tx *Tx) resource(row Row) provider.Resource {

@@ -1,65 +1,14 @@
 package cloud
 
 import (
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"formwork/internal/catalog"
 	"formwork/internal/provider"
 	"formwork/internal/store"
-	"formwork/internal/value"
 )
-
-// Row is a resource.
-type Row struct {
-	Type string `json:"type"`
-	// ID is the primary identifier, and Ref the physical id.
-	ID  string `json:"id"`
-	Ref string `json:"ref,omitempty"`
-	// Model holds the properties, read-only and write-only ones too.
-	Model value.Value `json:"model,omitzero"`
-	// Notes are for the row's service alone.
-	Notes value.Value `json:"notes,omitzero"`
-	// Uses are the ids of the networks, images and so on that the properties name.
-	Uses []string `json:"uses,omitempty"`
-	// Region is where the resource was made, which matters if its type is global.
-	Region   string    `json:"region,omitempty"`
-	Created  time.Time `json:"created"`
-	Modified time.Time `json:"modified"`
-	// Assumed marks a resource that was never made here, only named.
-	Assumed bool `json:"assumed,omitempty"`
-	// Seed is the token that its generated values follow from.
-	Seed string `json:"seed,omitempty"`
-	// Step is the provider's last request for the resource.
-	Step Step `json:"step,omitzero"`
-}
-
-// Step is how far a request has come. It makes a repeated call harmless.
-type Step struct {
-	Token string `json:"token"`
-	// Action is "" once the request has finished.
-	Action provider.Action `json:"action,omitempty"`
-	// Unsettled are the properties that an update changed, until it has succeeded.
-	Unsettled []string `json:"unsettled,omitempty"`
-
-	Polls    int               `json:"polls,omitempty"`
-	Takes    time.Duration     `json:"takes,omitempty"`
-	Await    *provider.Signals `json:"await,omitempty"`
-	Machines []string          `json:"machines,omitempty"`
-}
-
-// Exists reports whether r is a row and not the zero value.
-func (r Row) Exists() bool { return r.Type != "" }
-
-// Text returns the text at a path in the model.
-func (r Row) Text(keys ...string) string { return r.Model.Get(keys...).Text() }
-
-// Set gives a top-level property a text.
-func (r *Row) Set(key, text string) { r.Model = r.Model.With(key, value.String(text)) }
-
-// Deleting reports whether the resource's deletion has begun.
-func (r Row) Deleting() bool { return r.Step.Action == provider.Delete }
 
 type tableKey struct {
 	scope    provider.Scope
@@ -72,6 +21,9 @@ type table struct {
 	rows    map[string]*Row // nil for a row known not to exist
 	listed  bool            // rows is complete, and ordered is kept
 	ordered []*Row          // oldest first
+	// aged holds the rows that have not been used since the cache last aged. Those in rows win.
+	aged      map[string]*Row
+	wasListed bool
 }
 
 func (c *Cloud) table(scope provider.Scope, typeName string) *table {
@@ -79,17 +31,37 @@ func (c *Cloud) table(scope provider.Scope, typeName string) *table {
 	if t := c.tables[key]; t != nil {
 		return t
 	}
-	t := &table{bucket: "cloud/" + scope.Account + "/" + scope.Region + "/" + typeName, rows: map[string]*Row{}}
-	if scope.Region != "" && catalog.IsGlobal(typeName) {
-		t = c.table(provider.Scope{Account: scope.Account}, typeName)
+	if t := c.global[key]; t != nil {
+		return t
 	}
-	c.tables[key] = t
-	return t
+	if scope.Region != "" && catalog.IsGlobal(typeName) {
+		c.global[key] = c.table(provider.Scope{Account: scope.Account}, typeName)
+		return c.global[key]
+	}
+	c.tables[key] = &table{bucket: "cloud/" + scope.Account + "/" + scope.Region + "/" + typeName, rows: map[string]*Row{}}
+	return c.tables[key]
+}
+
+// ageTables forgets the rows that have not been used since it last ran.
+func (c *Cloud) ageTables() {
+	clear(c.global)
+	maps.DeleteFunc(c.tables, func(_ tableKey, t *table) bool {
+		if t.listed && t.wasListed {
+			t.wasListed = false
+			return false
+		}
+		*t = table{bucket: t.bucket, rows: make(map[string]*Row, len(t.rows)), aged: t.rows}
+		return len(t.aged) == 0
+	})
 }
 
 func (t *table) get(s *store.Store, id string) (*Row, error) {
 	row, cached := t.rows[id]
 	if cached || t.listed {
+		return row, nil
+	}
+	if row, cached = t.aged[id]; cached {
+		t.rows[id] = row
 		return row, nil
 	}
 	row, _, err := store.Get[*Row](s, store.Key{Bucket: t.bucket, ID: id})
@@ -100,7 +72,7 @@ func (t *table) get(s *store.Store, id string) (*Row, error) {
 }
 
 func (t *table) list(s *store.Store) ([]*Row, error) {
-	if t.listed {
+	if t.wasListed = true; t.listed {
 		return t.ordered, nil
 	}
 	stored, err := store.List[*Row](s, t.bucket)
@@ -118,7 +90,7 @@ func (t *table) list(s *store.Store) ([]*Row, error) {
 		}
 	}
 	slices.SortFunc(t.ordered, older)
-	t.listed = true
+	t.listed, t.aged = true, nil
 	return t.ordered, nil
 }
 

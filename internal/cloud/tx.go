@@ -29,6 +29,9 @@ type log struct {
 	undo        []undo
 	assumptions []string
 	broken      error
+	// A transaction asks for the same table again and again.
+	lastKey   tableKey
+	lastTable *table
 }
 
 func (l *log) reset() {
@@ -62,6 +65,7 @@ func (tx *Tx) Try(work func() error) error {
 			step.apply()
 		}
 		l.writes, l.undo, l.assumptions = l.writes[:writes], l.undo[:undo], l.assumptions[:assumptions]
+		l.lastTable = nil // its seed may have been undone
 	}()
 	err := work()
 	err = cmp.Or(l.broken, err)
@@ -89,15 +93,21 @@ func (tx *Tx) Random(format string) string {
 
 // Type returns a type that the caller knows to be in the catalog, or else nil.
 func (tx *Tx) Type(name string) *catalog.Type {
-	t, _ := tx.cloud.catalog.Type(name)
-	return t
+	if c := tx.cloud; c.lastType == nil || c.lastType.Name != name {
+		c.lastType, _ = c.catalog.Type(name)
+	}
+	return tx.cloud.lastType
 }
 
 func (tx *Tx) table(typeName string) *table {
-	if s := tx.cloud.seeds[typeName]; s != nil {
-		tx.sow(s)
+	key, l := tableKey{tx.Scope, typeName}, tx.log
+	if l.lastTable == nil || l.lastKey != key {
+		if s := tx.cloud.seeds[typeName]; s != nil {
+			tx.sow(s)
+		}
+		l.lastKey, l.lastTable = key, tx.cloud.table(tx.Scope, typeName)
 	}
-	return tx.cloud.table(tx.Scope, typeName)
+	return l.lastTable
 }
 
 func (tx *Tx) sow(s *seed) {

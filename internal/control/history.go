@@ -25,10 +25,11 @@ func (s *Service) record(scope provider.Scope, operation string, err error, inpu
 	} else if err != nil {
 		return
 	}
-	s.Cloud.Observe(&wire.Call{
+	call := &wire.Call{
 		Scope: scope, AccessKey: scope.Account, RequestID: uuid.NewString(), Service: "cloudformation", Operation: operation,
 		Request: &http.Request{Header: http.Header{"User-Agent": {userAgent}}},
-	}, value.Map(input...), value.Value{}, refusal)
+	}
+	s.Cloud.Trail.Observe(wire.Outcome{Call: call, Input: value.Map(input...), Output: func() (none value.Value) { return }, Refusal: refusal})
 }
 
 func member(name, text string) value.Entry { return value.Pair(name, value.String(text)) }

@@ -14,7 +14,7 @@ import (
 // Of the stacks without an operation, those that were used last stay in memory: so many
 // stacks, and of the latest of those so many resources, with their compiled templates.
 const (
-	maxIdleStacks    = 2000
+	maxIdleStacks    = 1000
 	maxIdleResources = 1000
 )
 
@@ -76,9 +76,10 @@ func (e *Engine) shed() {
 	slices.SortFunc(idle, func(a, b *liveStack) int { return cmp.Compare(b.lastUse, a.lastUse) })
 	resources := 0
 	for i, s := range idle {
-		if i >= maxIdleStacks {
+		switch resources += s.weight(); {
+		case i >= maxIdleStacks || s.Status == stack.DeleteComplete && resources > maxIdleResources:
 			delete(e.stacks, s.ID)
-		} else if resources += s.weight(); resources > maxIdleResources {
+		case resources > maxIdleResources:
 			s.close()
 		}
 	}

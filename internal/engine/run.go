@@ -129,7 +129,7 @@ func (r *run) loop() {
 }
 
 // turnLength bounds how long a run keeps the engine, and the store's next commit, from others.
-const turnLength = 2 * time.Millisecond
+const turnLength = 10 * time.Millisecond
 
 // turn works for a while. If there is nothing to do, it says until when; zero means until woken.
 func (r *run) turn() (finished, idle bool, until time.Time) {

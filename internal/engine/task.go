@@ -155,7 +155,9 @@ func (t *task) create(want goal, replaces bool) {
 	instance := t.resource.Add(stack.Instance{
 		Deployed: plan.Deployed{Definition: want.definition, Tags: want.tags}, Born: want.revision, Broken: true,
 	})
-	step.Generation, step.Name = instance.Generation, want.facts.GenerateName(t.stack.Name, t.resource.LogicalID, step.Token)
+	if step.Generation = instance.Generation; !want.facts.IsNamedBy(want.properties) {
+		step.Name = want.facts.GenerateName(t.stack.Name, t.resource.LogicalID, step.Token)
+	}
 	if step.Verb == stack.Creating {
 		t.resource.Bound = instance.Generation
 	}

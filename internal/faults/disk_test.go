@@ -40,7 +40,7 @@ func TestAFullDisk(t *testing.T) {
 			acknowledged = append(acknowledged, name)
 		}
 	}
-	if said := fmt.Sprint(err); !strings.Contains(said, "the state could not be saved") || !strings.Contains(said, "disk is full") {
+	if said := fmt.Sprint(err); !strings.Contains(said, "the state could not be saved") || !strings.Contains(said, "no space left on device") {
 		t.Fatalf("after %d stacks the answer is %s", len(acknowledged), said)
 	}
 

@@ -68,9 +68,10 @@ func (s *System) NoteRefusal(ctx context.Context, request engine.Request, messag
 }
 
 // notingRefusals adds [System.NoteRefusal] to an observer of the API's calls.
-func (s *System) notingRefusals(next func(*wire.Call, value.Value, value.Value, *wire.Error)) func(*wire.Call, value.Value, value.Value, *wire.Error) {
-	return func(call *wire.Call, input, output value.Value, refusal *wire.Error) {
-		next(call, input, output, refusal)
+func (s *System) notingRefusals(next func(wire.Outcome)) func(wire.Outcome) {
+	return func(call wire.Outcome) {
+		next(call)
+		input, refusal := call.Input, call.Refusal
 		if refusal == nil || call.Service != "cloudformation" || !input.Has("StackName") {
 			return
 		}

@@ -5,22 +5,19 @@ import (
 	"log/slog"
 
 	"formwork/internal/stack"
-	"formwork/internal/value"
 	"formwork/internal/wire"
 )
 
-type observer = func(call *wire.Call, input, output value.Value, refusal *wire.Error)
-
 // logCalls logs which operation was called, and nothing that the caller sent.
-func logCalls(log *slog.Logger, next observer) observer {
+func logCalls(log *slog.Logger, next func(wire.Outcome)) func(wire.Outcome) {
 	if log == nil {
 		return next
 	}
-	return func(call *wire.Call, input, output value.Value, refusal *wire.Error) {
+	return func(call wire.Outcome) {
 		log.Info("call", "service", call.Service, "operation", call.Operation, "region", call.Scope.Region,
-			"request", call.RequestID, "refusal", cmp.Or(refusal, &wire.Error{}).Code)
+			"request", call.RequestID, "refusal", cmp.Or(call.Refusal, &wire.Error{}).Code)
 		if next != nil {
-			next(call, input, output, refusal)
+			next(call)
 		}
 	}
 }

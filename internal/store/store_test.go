@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"formwork/internal/store"
 	"formwork/internal/store/sqlite"
@@ -144,4 +145,25 @@ func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
 			t.Errorf("Open returned %v, want %q and the file as it was", err, want)
 		}
 	}
+}
+
+func TestAGroupIsCommittedWholeOrNotAtAll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backend := &store.Memory{}
+		s := store.New(backend)
+		s.Append(put("1", "before"))
+		s.BeginGroup()
+		s.Append(put("2", "within"))
+		synced := make(chan error, 1)
+		go func() { synced <- s.Sync() }()
+		synctest.Wait()
+		if got := listed(t, store.New(backend)); strings.Contains(got, "within") || len(synced) > 0 || listed(t, s) != "before within" {
+			t.Errorf("in the middle of a group the backend holds %q, and %d syncs have returned", got, len(synced))
+		}
+		s.Append(put("3", "too"))
+		s.EndGroup()
+		if must(t, <-synced); listed(t, store.New(backend)) != "before within too" {
+			t.Errorf("after the group it holds %q", listed(t, store.New(backend)))
+		}
+	})
 }

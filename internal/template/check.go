@@ -63,7 +63,7 @@ func (c *checker) checkDocument() bool {
 		c.malformed(document.Range(), "unsupported structure.", "a template must be a map with a Resources section, not %s", document.Kind())
 		return false
 	}
-	c.checkNulls(document, nil)
+	c.checkNulls(document, make([]string, 0, 16))
 	c.checkKeys(document, "a section of a template", "Invalid template property or properties [%s]",
 		"AWSTemplateFormatVersion", "Description", "Metadata", "Parameters", "Rules", "Mappings",
 		"Conditions", "Transform", "Resources", "Outputs", "Hooks")

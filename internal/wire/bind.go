@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/base64"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strconv"
@@ -155,16 +156,21 @@ func (b *binder) extract(source reflect.Value, shape *model.Shape) value.Value {
 }
 
 func (b *binder) extractStruct(source reflect.Value, shape *model.Shape) value.Value {
-	fields := b.fields(source.Type(), shape)
-	entries := make([]value.Entry, 0, len(fields))
-	for _, binding := range fields {
-		field, err := source.FieldByIndexErr(binding.index)
-		if err != nil || field.Kind() == reflect.String && field.Len() == 0 {
-			continue
-		}
-		if v := b.extract(field, binding.member); !v.IsAbsent() {
-			entries = append(entries, value.Pair(binding.member.Name, v))
-		}
+	var entries []value.Entry
+	for member, field := range b.members(source, shape) {
+		entries = append(entries, value.Pair(member.Name, b.extract(field, member)))
 	}
 	return value.Map(entries...)
+}
+
+// members yields the fields of a struct that are members of its shape, but for empty texts.
+func (b *binder) members(source reflect.Value, shape *model.Shape) iter.Seq2[*model.Shape, reflect.Value] {
+	return func(yield func(*model.Shape, reflect.Value) bool) {
+		for _, binding := range b.fields(source.Type(), shape) {
+			field, err := source.FieldByIndexErr(binding.index)
+			if err == nil && (field.Kind() != reflect.String || field.Len() > 0) && !yield(binding.member, field) {
+				return
+			}
+		}
+	}
 }

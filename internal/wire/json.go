@@ -19,8 +19,8 @@ func (c jsonCodec) decode(x *exchange, operation *model.Operation) (value.Value,
 	return parseJSON(operation.Input, body)
 }
 
-func (c jsonCodec) encode(x *exchange, operation *model.Operation, output value.Value) {
-	x.writeJSON("application/x-amz-json-"+c.version, toJSON(operation.Output, output.Or(value.Map())))
+func (c jsonCodec) encode(x *exchange, operation *model.Operation, output result) {
+	x.writeJSON("application/x-amz-json-"+c.version, toJSON(operation.Output, output.value().Or(value.Map())))
 }
 
 func (c jsonCodec) encodeError(x *exchange, e Error) {

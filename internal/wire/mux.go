@@ -27,10 +27,19 @@ type Options struct {
 	Default provider.Scope
 	// Sync is called after a handler and before any of its answer is written.
 	Sync func() error
-	// Observe hears of each call that reached a handler, before Sync. The members
-	// of the input that the model calls sensitive are secret values. On a failure
-	// the output is absent and the refusal is not nil.
-	Observe func(call *Call, input, output value.Value, refusal *Error)
+	// Observe hears of each call that reached a handler, before Sync.
+	Observe func(Outcome)
+}
+
+// Outcome is a call that a handler has dealt with.
+type Outcome struct {
+	*Call
+	// Input has the members that the model calls sensitive as secret values.
+	Input value.Value
+	// Output makes the answer into a value, which for a long listing takes a while. On a
+	// failure that is absent, and Refusal is not nil.
+	Output  func() value.Value
+	Refusal *Error
 }
 
 // NewMux returns the handler of all the services. It needs each request's path as
@@ -48,7 +57,7 @@ type mux struct {
 // codec is one protocol, with whatever routing has read of the request.
 type codec interface {
 	decode(x *exchange, operation *model.Operation) (value.Value, error)
-	encode(x *exchange, operation *model.Operation, output value.Value)
+	encode(x *exchange, operation *model.Operation, output result)
 	encodeError(x *exchange, e Error)
 }
 
@@ -173,7 +182,7 @@ func (m *mux) answer(x *exchange) (err error) {
 		if err != nil {
 			refusal = new(describe(err, x.protocol, x.model))
 		}
-		m.Observe(&x.Call, input, output, refusal)
+		m.Observe(Outcome{&x.Call, input, output.value, refusal})
 	}
 	// A refusal also shows state, so it waits for the disk too.
 	if m.Sync != nil {

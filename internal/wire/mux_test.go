@@ -235,7 +235,7 @@ func TestScope(t *testing.T) {
 func TestNothingIsAcknowledgedBeforeSync(t *testing.T) {
 	var order []string
 	e := newEcho(wire.Options{
-		Observe: func(*wire.Call, value.Value, value.Value, *wire.Error) { order = append(order, "observe") },
+		Observe: func(wire.Outcome) { order = append(order, "observe") },
 		Sync:    func() error { order = append(order, "sync"); return errors.New("disk full") },
 	})
 	answer := post("", "Action=CreateStack").send(e)

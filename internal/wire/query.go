@@ -218,12 +218,12 @@ func (c queryCodec) readMap(shape *model.Shape, numbered []group) (value.Value, 
 	return entries.Value(), nil
 }
 
-func (c queryCodec) encode(x *exchange, operation *model.Operation, output value.Value) {
-	root, result := operation.Name+"Response", operation.Output.Wire
+func (c queryCodec) encode(x *exchange, operation *model.Operation, output result) {
+	root, wrapper := operation.Name+"Response", operation.Output.Wire
 	if c.asJSON {
 		answer := value.Map(value.Pair("ResponseMetadata", value.Map(value.Pair("RequestId", value.String(x.RequestID)))))
-		if result != "" {
-			answer = answer.With(result, toJSON(operation.Output, output.Or(value.Map())))
+		if wrapper != "" {
+			answer = answer.With(wrapper, toJSON(operation.Output, output.value().Or(value.Map())))
 		}
 		x.writeJSON("application/json", value.Map(value.Pair(root, answer)))
 		return
@@ -234,10 +234,10 @@ func (c queryCodec) encode(x *exchange, operation *model.Operation, output value
 		if operation.Output.Ref == "" {
 			w.leaf("return", "true")
 		}
-		w.members(operation.Output, output)
+		w.members(operation.Output, output.value())
 	} else {
-		if result != "" {
-			w.element(result, operation.Output, output.Or(value.Map()))
+		if wrapper != "" {
+			w.result(wrapper, output)
 		}
 		w.open("ResponseMetadata")
 		w.leaf("RequestId", x.RequestID)

@@ -116,8 +116,8 @@ func (c restCodec) readBody(x *exchange, shape *model.Shape) (value.Value, error
 	return value.Map(value.Pair(payload.Name, marked(payload, v))), err
 }
 
-func (c restCodec) encode(x *exchange, operation *model.Operation, output value.Value) {
-	shape := operation.Output
+func (c restCodec) encode(x *exchange, operation *model.Operation, answer result) {
+	shape, output := operation.Output, answer.value()
 	if operation.Status != 0 {
 		x.status = operation.Status
 	}

@@ -115,9 +115,23 @@ func (s *Service) Check() error {
 }
 
 type handler struct {
-	run               func(context.Context, *Call, *model.Operation, value.Value) (value.Value, error)
+	run               func(context.Context, *Call, *model.Operation, value.Value) (result, error)
 	input             reflect.Type
 	accepted, refused []string
+}
+
+// result is what a handler returned. The zero result is a failure's.
+type result struct {
+	binder *binder
+	source reflect.Value
+	shape  *model.Shape
+}
+
+func (r result) value() value.Value {
+	if r.binder == nil {
+		return value.Value{}
+	}
+	return r.binder.extract(r.source, r.shape)
 }
 
 // Option says which of an operation's top-level members a handler takes.
@@ -140,16 +154,16 @@ func Handle[In, Out any](s *Service, operation string, f func(ctx context.Contex
 	options ...Option,
 ) {
 	h := &handler{input: reflect.TypeFor[In]()}
-	h.run = func(ctx context.Context, call *Call, op *model.Operation, input value.Value) (value.Value, error) {
+	h.run = func(ctx context.Context, call *Call, op *model.Operation, input value.Value) (result, error) {
 		var in In
 		if err := s.binder.fill(reflect.ValueOf(&in).Elem(), op.Input, input); err != nil {
-			return value.Value{}, err
+			return result{}, err
 		}
 		out, err := f(ctx, call, in)
 		if err != nil {
-			return value.Value{}, err
+			return result{}, err
 		}
-		return s.binder.extract(reflect.ValueOf(&out).Elem(), op.Output), nil
+		return result{&s.binder, reflect.ValueOf(&out).Elem(), op.Output}, nil
 	}
 	for _, option := range options {
 		option(h)

@@ -3,7 +3,9 @@ package wire
 import (
 	"cmp"
 	"encoding/xml"
+	"reflect"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"formwork/internal/value"
@@ -40,8 +42,12 @@ func (w *xmlWriter) leaf(name, text string) {
 
 // text escapes text. What XML cannot carry at all becomes the replacement character.
 func (w *xmlWriter) text(text string) {
-	out := *w
-	for _, r := range text {
+	plain := 0
+	for plain < len(text) && isPlainInXML(text[plain]) {
+		plain++
+	}
+	out := append(*w, text[:plain]...)
+	for _, r := range text[plain:] {
 		switch {
 		case r == '<':
 			out = append(out, "&lt;"...)
@@ -60,6 +66,10 @@ func (w *xmlWriter) text(text string) {
 		}
 	}
 	*w = out
+}
+
+func isPlainInXML(c byte) bool {
+	return c < utf8.RuneSelf && (c > '>' || c >= ' ' && c != '<' && c != '>' && c != '&' && c != '"')
 }
 
 func (w *xmlWriter) fault(e Error) {
@@ -106,6 +116,44 @@ func (w *xmlWriter) element(name string, shape *model.Shape, v value.Value) {
 	default:
 		if text, ok := formatScalar(shape, v, iso8601); ok {
 			w.leaf(name, text)
+		}
+	}
+}
+
+// result writes what a handler returned.
+func (w *xmlWriter) result(name string, r result) {
+	if r.source.Type() == reflect.TypeFor[value.Value]() {
+		w.element(name, r.shape, r.value().Or(value.Map()))
+	} else {
+		w.typed(name, r)
+	}
+}
+
+// typed is element for a handler's own types. Long listings are made of texts, times,
+// structs and slices, which it writes without making values of them.
+func (w *xmlWriter) typed(name string, r result) {
+	switch source, shape := r.source, r.shape; {
+	case source.Kind() == reflect.String && shape.Type == model.String:
+		w.leaf(name, source.String())
+	case source.Type() == reflect.TypeFor[time.Time]() && shape.Type == model.Timestamp:
+		if at, _ := reflect.TypeAssert[time.Time](source); !at.IsZero() {
+			w.leaf(name, iso8601(at))
+		}
+	case source.Kind() == reflect.Struct && shape.Type == model.Struct && source.Type() != reflect.TypeFor[value.Value]():
+		w.open(name)
+		for member, field := range r.binder.members(source, shape) {
+			w.typed(member.WireName(), result{r.binder, field, member})
+		}
+		w.close(name)
+	case source.Kind() == reflect.Slice && shape.Type == model.List && !shape.Flattened && !source.IsNil():
+		w.open(name)
+		for i := range source.Len() {
+			w.typed(cmp.Or(shape.Item.Wire, "member"), result{r.binder, source.Index(i), shape.Item})
+		}
+		w.close(name)
+	default:
+		if v := r.value(); !v.IsAbsent() {
+			w.element(name, shape, v)
 		}
 	}
 }

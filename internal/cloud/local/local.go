@@ -22,7 +22,6 @@ import (
 	"formwork/internal/provider"
 	"formwork/internal/store"
 	"formwork/internal/transform/sam"
-	"formwork/internal/value"
 	"formwork/internal/wire"
 )
 
@@ -81,8 +80,3 @@ func (c *Cloud) Services() []*wire.Service { return c.services[:len(c.services):
 
 // AccountOf fills [wire.Options.Account].
 func (c *Cloud) AccountOf(accessKey string) string { return sts.Account(accessKey) }
-
-// Observe fills [wire.Options.Observe].
-func (c *Cloud) Observe(call *wire.Call, input, output value.Value, refusal *wire.Error) {
-	c.Trail.Observe(call, input, output, refusal)
-}

@@ -74,7 +74,7 @@ func New(records *store.Store, callers *sts.Service) *Trail {
 func bucket(scope provider.Scope) string { return "trail/" + scope.Account + "/" + scope.Region }
 
 // Observe records a call, unless it only reads or only moves data.
-func (t *Trail) Observe(call *wire.Call, input, output value.Value, refusal *wire.Error) {
+func (t *Trail) Observe(call wire.Outcome) {
 	if !isManagement(call.Operation) {
 		return
 	}
@@ -87,12 +87,12 @@ func (t *Trail) Observe(call *wire.Call, input, output value.Value, refusal *wir
 		RequestID: call.RequestID, Service: call.Service, Operation: call.Operation, Caller: caller,
 		AccessKey: clip(call.AccessKey), UserAgent: clip(call.Request.UserAgent()),
 	}
-	if kept := event.sift("", input); len(kept.JSON()) <= maxKept {
+	if kept := event.sift("", call.Input); len(kept.JSON()) <= maxKept {
 		event.Parameters = kept
 	}
-	event.sift("", output)
-	if refusal != nil {
-		event.ErrorCode = refusal.Code
+	event.sift("", call.Output())
+	if call.Refusal != nil {
+		event.ErrorCode = call.Refusal.Code
 	}
 
 	t.mu.Lock()

@@ -23,7 +23,7 @@ func TestTheOldestEventsGiveWay(t *testing.T) {
 			history = trail.New(records, sts.New(records))
 		}
 		call := &wire.Call{Scope: scope, Service: "sqs", Operation: "CreateQueue", Request: &http.Request{}}
-		history.Observe(call, value.Map(door.Pair("QueueName", "q"+strconv.Itoa(i))), value.Value{}, nil)
+		history.Observe(wire.Outcome{Call: call, Input: value.Map(door.Pair("QueueName", "q"+strconv.Itoa(i))), Output: func() (none value.Value) { return }})
 	}
 	events, err := history.Events(scope)
 	if err != nil || len(events) != trail.Capacity {

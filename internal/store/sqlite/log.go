@@ -22,7 +22,8 @@ type commitLog struct {
 	number int
 	file   *os.File
 	// size is that of the entries, and room that of the file.
-	size, room int
+	size, room   int
+	smallEntries int
 	// index finds the newest write of each record, by bucket and id.
 	index map[string]map[string]extent
 }
@@ -45,13 +46,8 @@ func createLog(statePath string, number int) (*commitLog, error) {
 // append makes an entry durable, and returns where it starts.
 func (l *commitLog) append(entry []byte) (start int, err error) {
 	start, end := l.size, l.size+len(entry)
-	// A sync takes half as long if the file has not grown, so small entries make room for more.
-	const smallEntry, leastRoom, mostRoom = 128 << 10, 16 << 10, 1 << 20
-	if _, err = l.file.WriteAt(entry, int64(start)); err == nil && end > l.room && len(entry) < smallEntry {
-		made, _ := l.file.WriteAt(make([]byte, min(max(end, leastRoom), mostRoom)), int64(end)) // the entry counts without it
-		l.room = end + made
-	}
-	if err == nil {
+	if _, err = l.file.WriteAt(entry, int64(start)); err == nil {
+		l.makeRoom(len(entry), end)
 		err = l.file.Sync()
 	}
 	if err != nil {
@@ -59,6 +55,19 @@ func (l *commitLog) append(entry []byte) (start int, err error) {
 	}
 	l.size = end
 	return start, nil
+}
+
+// makeRoom writes zeros ahead of a series of small entries, since a sync takes half as long
+// if the file has not grown. Large entries would only be written twice.
+func (l *commitLog) makeRoom(entrySize, end int) {
+	const series, largeEntry, mostRoom = 3, 256 << 10, 1 << 20
+	if l.smallEntries++; entrySize >= largeEntry {
+		l.smallEntries = 0
+	}
+	if end > l.room && l.smallEntries >= series {
+		made, _ := l.file.WriteAt(make([]byte, min(4*end, mostRoom)), int64(end)) // the entry counts without it
+		l.room = end + made
+	}
 }
 
 func (l *commitLog) note(key store.Key, at extent) {
@@ -70,12 +79,12 @@ func (l *commitLog) note(key store.Key, at extent) {
 	records[key.ID] = at
 }
 
-// read returns nil for a deletion.
-func (l *commitLog) read(at extent) ([]byte, error) {
+// read returns a record, in buffer if that has room, or nil for a deletion.
+func (l *commitLog) read(at extent, buffer []byte) ([]byte, error) {
 	if at.size == 0 {
 		return nil, nil
 	}
-	record := make([]byte, at.size)
+	record := slices.Grow(buffer[:0], at.size)[:at.size]
 	_, err := l.file.ReadAt(record, int64(at.start))
 	return record, err
 }

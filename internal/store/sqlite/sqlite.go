@@ -66,7 +66,7 @@ func (b *Backend) Get(key store.Key) ([]byte, error) {
 	defer b.mu.RUnlock()
 	for _, log := range slices.Backward(b.logs) {
 		if at, found := log.index[key.Bucket][key.ID]; found {
-			return log.read(at)
+			return log.read(at, nil)
 		}
 	}
 	if b.keys != nil && !b.keys.mayHold(key) {
@@ -93,7 +93,7 @@ func (b *Backend) List(bucket string) (map[string][]byte, error) {
 		for id, at := range log.index[bucket] {
 			if at.size == 0 {
 				delete(records, id)
-			} else if records[id], err = log.read(at); err != nil {
+			} else if records[id], err = log.read(at, nil); err != nil {
 				return nil, err
 			}
 		}

@@ -162,9 +162,10 @@ func (t *table) absorb(logs []*commitLog) error {
 
 // apply goes in the order of the keys, in which SQLite touches the fewest pages.
 func apply(log *commitLog, put, erase *sql.Stmt) error {
+	buffer := make([]byte, 128<<10)
 	for _, bucket := range slices.Sorted(maps.Keys(log.index)) {
 		for _, id := range slices.Sorted(maps.Keys(log.index[bucket])) {
-			record, err := log.read(log.index[bucket][id])
+			record, err := log.read(log.index[bucket][id], buffer)
 			switch {
 			case err != nil:
 			case record == nil:
