@@ -9,22 +9,24 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"formwork/internal/explain"
 )
 
 // These tests paste the aws commands that formwork prints into a shell.
 
-// paste runs command lines under formwork run, up to the first that fails.
+// paste runs command lines, up to the first that fails.
 func (p *project) paste(commands ...string) (output string, succeeded bool) {
 	p.Helper()
 	p.write("pasted.sh", strings.Join(commands, "\n"))
-	printed, err := p.command("formwork run -- sh -e pasted.sh").CombinedOutput()
+	printed, err := p.command("bash -e pasted.sh").CombinedOutput()
 	return string(printed), err == nil
 }
 
 // follow pastes the aws commands of a finding's fix.
 func (p *project) follow(findings string) {
 	p.Helper()
-	commands := regexp.MustCompile(`(?m)^ +aws .*`).FindAllString(findings, -1)
+	commands := regexp.MustCompile(`(?m)^ +formwork run .*`).FindAllString(findings, -1)
 	if output, succeeded := p.paste(commands...); commands == nil || !succeeded {
 		p.Fatalf("%s\nfrom:\n%s", output, findings)
 	}
@@ -46,7 +48,7 @@ func (p *project) repairByHand(stack string) (taken int) {
 	output, succeeded := "", true
 	for _, step := range repair.Steps {
 		if step.Fallback != succeeded {
-			output, succeeded = p.paste(step.Commands...)
+			output, succeeded = p.paste(explain.Aim{}.Direct(strings.Join(step.Commands, "\n")))
 			taken++
 		} else if !succeeded {
 			break

@@ -8,10 +8,15 @@ import (
 	"testing"
 )
 
-func TestCDK(t *testing.T) {
+func newCDKProject(t *testing.T) *project {
 	p := newProject(t, "testdata/cdk")
 	p.setenv("CDK_HOME="+t.TempDir(), "CDK_DISABLE_CLI_TELEMETRY=true", "CDK_DISABLE_VERSION_CHECK=true",
-		"NODE_COMPILE_CACHE="+filepath.Join(t.TempDir(), "node"))
+		"NODE_COMPILE_CACHE="+filepath.Join(t.TempDir(), "node"), "npm_config_update_notifier=false")
+	return p
+}
+
+func TestCDK(t *testing.T) {
+	p := newCDKProject(t)
 	p.serve()
 
 	// cdk fails where the client swallowed an error and went on by another way.

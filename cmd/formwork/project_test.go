@@ -36,13 +36,14 @@ type project struct {
 
 func newProject(t *testing.T, folder string) *project {
 	t.Parallel()
-	home := t.TempDir()
+	home, bin := t.TempDir(), t.TempDir()
 	p := &project{T: t, dir: t.TempDir(), environ: []string{
-		"PATH=" + os.Getenv("PATH"), "NODE_PATH=" + os.Getenv("NODE_PATH"), "HOME=" + home, "TMPDIR=" + os.TempDir(),
+		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"), "NODE_PATH=" + os.Getenv("NODE_PATH"), "HOME=" + home, "TMPDIR=" + os.TempDir(),
 		"LANG=C.UTF-8", "NO_COLOR=1", "AWS_PAGER=", "AWS_EC2_METADATA_DISABLED=true",
 		"FORMWORK_TEST_MAIN=1", "FORMWORK_STATE=" + filepath.Join(home, "state"),
 	}}
-	if err := os.CopyFS(p.dir, os.DirFS(folder)); err != nil {
+	self, err := os.Executable()
+	if err := errors.Join(err, os.Symlink(self, filepath.Join(bin, "formwork")), os.CopyFS(p.dir, os.DirFS(folder))); err != nil {
 		t.Fatal(err)
 	}
 	return p

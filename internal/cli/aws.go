@@ -105,6 +105,7 @@ func (a *app) matchCloud(ctx context.Context, client *control.Client) error {
 	if a.within.Account = home.Account; !readsRecords(a.command) {
 		a.within.Region = cmp.Or(a.within.Region, a.getenv("AWS_REGION"), home.Region)
 	}
+	a.aim.IsReal = true
 	client.Bucket, client.Upload = a.cloud.bucket, a.uploadToAWS
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"formwork/internal/control"
 	"formwork/internal/diag"
+	"formwork/internal/explain"
 	"formwork/internal/host"
 	"formwork/internal/provider"
 	"formwork/internal/wire"
@@ -39,6 +40,8 @@ type app struct {
 	within provider.Scope
 	json   bool
 	cloud  cloudFlags
+	// aim says where the command's stack is, as far as that is known yet.
+	aim explain.Aim
 
 	command *cobra.Command
 	// hostSettings apply the running command's flags to a host that it opens.
@@ -142,7 +145,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 // begin runs once cobra has accepted the command line.
 func (a *app) begin(command *cobra.Command, _ []string) error {
-	a.command = command
+	a.command, a.aim = command, explain.Aim{State: a.state, Scope: a.within}
 	if account := a.within.Account; account != "" && !wire.IsAccount(account) {
 		return usagef("--account takes 12 digits, not %q", account)
 	}

@@ -183,6 +183,13 @@ func query[In, Out any](ctx context.Context, a *app, method control.Method[In, O
 	return err
 }
 
+// locate finds a stack, which has no status if there is none.
+func (a *app) locate(ctx context.Context, client *control.Client, ref control.StackRef) (control.Summary, error) {
+	target, err := control.Call(ctx, client, (*control.Service).Locate, ref)
+	a.aim.Scope = target.Scope
+	return target, err
+}
+
 // completeStack completes a command's first argument with the names of stacks.
 func (a *app) completeStack(command *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {

@@ -43,7 +43,7 @@ func (a *app) delete(ctx context.Context, request control.DeleteRequest) error {
 	if err != nil {
 		return err
 	}
-	target, err := control.Call(ctx, client, (*control.Service).Locate, request.Stack)
+	target, err := a.locate(ctx, client, request.Stack)
 	// A deletion cancels a creation, but must wait for anything else.
 	if err == nil && target.Status != stack.CreateInProgress && target.Status != stack.DeleteInProgress {
 		target, err = a.awaitIdle(ctx, client, request.Stack)

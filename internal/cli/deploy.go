@@ -147,7 +147,7 @@ func (a *app) deploy(ctx context.Context, client *control.Client, request contro
 
 // awaitIdle lets an earlier operation end, such as one that Ctrl-C interrupted.
 func (a *app) awaitIdle(ctx context.Context, client *control.Client, ref control.StackRef) (control.Summary, error) {
-	target, err := control.Call(ctx, client, (*control.Service).Locate, ref)
+	target, err := a.locate(ctx, client, ref)
 	if err != nil || !target.Status.IsBusy() {
 		return target, err
 	}
@@ -159,7 +159,7 @@ func (a *app) awaitIdle(ctx context.Context, client *control.Client, ref control
 	if err != nil {
 		return target, err
 	}
-	return control.Call(ctx, client, (*control.Service).Locate, ref)
+	return a.locate(ctx, client, ref)
 }
 
 // place names a scope, with its account only where that is not the usual one.

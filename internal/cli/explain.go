@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"formwork/internal/control"
-	"formwork/internal/diag"
 	"formwork/internal/explain"
 )
 
@@ -20,6 +19,7 @@ func (a *app) explainCommand() *cobra.Command {
 		ValidArgsFunction: a.completeStack,
 		RunE: func(command *cobra.Command, args []string) error {
 			return query(command.Context(), a, (*control.Service).Explain, a.stackToRead(args[0]), func(e explain.Explanation) {
+				a.aim.Scope = e.Scope
 				a.out.line("%s", e.Summary)
 				a.out.printBelow(e.Findings)
 				for _, assumption := range e.Assumptions {
@@ -27,12 +27,5 @@ func (a *app) explainCommand() *cobra.Command {
 				}
 			})
 		},
-	}
-}
-
-// printBelow prints findings under other text.
-func (s *screen) printBelow(findings diag.Findings) {
-	for _, finding := range findings {
-		s.write("\n" + s.palette().Render(finding))
 	}
 }

@@ -31,12 +31,16 @@ func (a *app) repairCommand() *cobra.Command {
 				return err
 			}
 			request := control.RepairRequest{Stack: a.stackToChange(args[0]), Templates: folder != ""}
+			target, err := a.locate(ctx, client, request.Stack)
+			if err != nil {
+				return err
+			}
 			r, err := control.Call(ctx, client, (*control.Service).Repair, request)
 			if err != nil {
 				return err
 			}
 			a.printSteps(r)
-			a.announceAWS(a.home())
+			a.announceAWS(target.Scope)
 			switch {
 			case folder != "":
 				err = a.saveTemplates(folder, r)
@@ -78,14 +82,13 @@ func (a *app) printSteps(r control.Repair) {
 			page.line("\n%d. %s.", i+1, step.Description)
 		}
 		for _, command := range step.Commands {
-			page.line("   %s", faint.of(command))
+			page.line("   %s", faint.of(a.aim.Direct(command)))
 		}
 	}
-	if len(r.Steps) > 0 && !a.onAWS() {
-		page.line("\n%s", faint.of("As they stand, these commands address AWS. For the local cloud, put `formwork run --` in front."))
-	}
-	if len(r.Steps) > 0 {
-		page.line("")
+	if len(r.Steps) > 0 && a.onAWS() {
+		page.line("\n%s\n", faint.of("The commands need a `formwork serve --cloud aws` on this state, with its URL in FORMWORK_SERVER."))
+	} else if len(r.Steps) > 0 {
+		page.line("\n%s\n", faint.of("For a stack on AWS, take the commands from `aws` on."))
 	}
 	page.printFindings(r.Findings)
 }

@@ -150,7 +150,7 @@ func (a *app) prepare(ctx context.Context, client *control.Client, f *deployFlag
 	if err != nil {
 		return request, nil, err
 	}
-	target, err := control.Call(ctx, client, (*control.Service).Locate, a.stackToChange(name))
+	target, err := a.locate(ctx, client, a.stackToChange(name))
 	if err != nil {
 		return request, nil, err
 	}

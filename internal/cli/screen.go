@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"formwork/internal/diag"
+	"formwork/internal/explain"
 	"formwork/internal/stack"
 )
 
@@ -22,11 +23,13 @@ type screen struct {
 	coloured bool
 	// err is the first write that failed.
 	err error
+	// aim is for the aws commands in findings.
+	aim *explain.Aim
 }
 
 func (a *app) newScreen(w io.Writer) *screen {
 	terminal := isTerminal(w) && a.getenv("TERM") != "dumb"
-	return &screen{w: w, terminal: terminal, coloured: terminal && a.getenv("NO_COLOR") == ""}
+	return &screen{w: w, aim: &a.aim, terminal: terminal, coloured: terminal && a.getenv("NO_COLOR") == ""}
 }
 
 func isTerminal(stream any) bool {
@@ -184,8 +187,22 @@ func (s *screen) palette() diag.Palette {
 
 func (s *screen) printFindings(findings diag.Findings) {
 	for _, finding := range findings {
-		s.write(s.palette().Render(finding) + "\n")
+		s.write(s.render(finding) + "\n")
 	}
+}
+
+// printBelow prints findings under other text.
+func (s *screen) printBelow(findings diag.Findings) {
+	for _, finding := range findings {
+		s.write("\n" + s.render(finding))
+	}
+}
+
+func (s *screen) render(finding diag.Finding) string {
+	if finding.Fix != nil {
+		finding.Fix = &diag.Fix{Message: finding.Fix.Message, Snippet: s.aim.Direct(finding.Fix.Snippet)}
+	}
+	return s.palette().Render(finding)
 }
 
 func (s *screen) printError(err error) {

@@ -139,7 +139,7 @@ func (v *veil) annotate(findings diag.Findings) (annotated []Annotated) {
 			a.AWS = v.text(f.AWS)
 		}
 		if f.Fix != nil {
-			a.Fix, a.Snippet = v.text(f.Fix.Message), v.text(f.Fix.Snippet)
+			a.Fix, a.Snippet = v.text(f.Fix.Message), v.aim.Direct(v.text(f.Fix.Snippet))
 		}
 		for _, note := range f.Notes {
 			a.Notes = append(a.Notes, Remark{v.text(note.Message), v.excerpt(note.At, 0, 0)})

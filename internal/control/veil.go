@@ -9,6 +9,7 @@ import (
 
 	"formwork/internal/diag"
 	"formwork/internal/engine"
+	"formwork/internal/explain"
 	"formwork/internal/plan"
 	"formwork/internal/stack"
 	"formwork/internal/template"
@@ -22,6 +23,7 @@ type veil struct {
 	// masks know the secrets that only old events remember.
 	masks   []func(string) string
 	sources []*source
+	aim     explain.Aim
 }
 
 // source is a template whose lines are safe to quote.
@@ -31,7 +33,7 @@ type source struct {
 }
 
 func (s *Service) veilOf(st stack.Stack) (*veil, error) {
-	v := &veil{}
+	v := &veil{aim: explain.Aim{Scope: st.Scope, IsReal: s.AWSAccount != ""}}
 	if err := s.cover(v, st, true); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
+	"formwork/internal/provider"
 	"formwork/internal/stack"
 )
 
@@ -18,6 +19,41 @@ func Command(s stack.Stack, operation string, arguments ...string) string {
 		words[i] = diag.ShellQuote(word)
 	}
 	return "aws cloudformation " + operation + " " + strings.Join(words, " ")
+}
+
+// Aim says where a stack is, so that a pasted aws command reaches it and not its namesake on AWS.
+type Aim struct {
+	// State is the folder's name, if it must be given.
+	State string
+	provider.Scope
+	// IsReal says that formwork keeps the stack, and AWS its resources.
+	IsReal bool
+}
+
+// Direct returns text with each line that is an aws command aimed at the stack.
+func (a Aim) Direct(text string) string {
+	prefix, command := "formwork run ", "aws "
+	if a.State != "" {
+		prefix += "--state " + diag.ShellQuote(a.State) + " "
+	}
+	if a.Account != "" && a.Account != provider.DefaultAccount {
+		prefix += "--account " + a.Account + " "
+	}
+	if a.Region != "" && !strings.Contains(text, " --region ") {
+		prefix += "--region " + a.Region + " "
+	}
+	if prefix += "-- "; a.IsReal {
+		// The shell refuses the command unless the variable is set.
+		prefix, command = "AWS_ENDPOINT_URL_CLOUDFORMATION=${FORMWORK_SERVER:?} ", "aws cloudformation "
+	}
+	var aimed strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, command) {
+			aimed.WriteString(prefix)
+		}
+		aimed.WriteString(line)
+	}
+	return aimed.String()
 }
 
 // TemplateArguments send a template's file, and keep the parameters of a revision.

@@ -11,13 +11,15 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/eval"
 	"formwork/internal/plan"
+	"formwork/internal/provider"
 	"formwork/internal/stack"
 	"formwork/internal/value"
 )
 
 // Explanation says how a stack came to be as it is. It holds no secret.
 type Explanation struct {
-	Stack   string       `json:"stack"`
+	Stack string `json:"stack"`
+	provider.Scope
 	Status  stack.Status `json:"status"`
 	Summary string       `json:"summary"`
 	// Findings start with the root cause, if the last operation failed.
@@ -31,7 +33,7 @@ func (x *Explainer) Stack(ctx context.Context, stackID string) (Explanation, err
 	s, _ := q.resources(stackID)
 	operation := q.operation(s, nil, "")
 	failures := operation.failures()
-	explanation := Explanation{Stack: s.Name, Status: s.Status, Summary: operation.summary(failures)}
+	explanation := Explanation{Stack: s.Name, Scope: s.Scope, Status: s.Status, Summary: operation.summary(failures)}
 	for _, note := range q.assumed(stackID) {
 		explanation.Assumptions = append(explanation.Assumptions, note.Message)
 	}
@@ -215,9 +217,9 @@ func (o *operation) waiting(resource stack.Resource) diag.Findings {
 		if target != nil && target.Definition.Properties.Has("Handle") {
 			finding = finding.WithFix("send a signal with a PUT to the address that its Handle gives")
 		} else {
-			finding = finding.WithFix("to send one yourself").WithSnippet(fmt.Sprintf(
-				"aws cloudformation signal-resource --stack-name %s --logical-resource-id %s --status SUCCESS --unique-id %s", o.stack.Name,
-				resource.LogicalID, diag.ShellQuote(cmp.Or(value.Strings(step.Progress.Machines...).Index(len(step.Signals)).Text(), fmt.Sprint(len(step.Signals)+1)))))
+			finding = finding.WithFix("to send one yourself").WithSnippet(Command(o.stack, "signal-resource",
+				"--logical-resource-id", resource.LogicalID, "--status", "SUCCESS",
+				"--unique-id", cmp.Or(value.Strings(step.Progress.Machines...).Index(len(step.Signals)).Text(), fmt.Sprint(len(step.Signals)+1))))
 		}
 		if target != nil {
 			reasons = o.current.checkSignals(target)
@@ -256,7 +258,7 @@ func wayOut(s stack.Stack) diag.Findings {
 	case stack.CreateFailed, stack.UpdateFailed:
 		return diag.Findings{diag.Notef(CodeStuck, diag.Range{}, "a stack in %s takes only an update with rollback disabled, or a rollback", s.Status).
 			WithFix("deploy a corrected template with --no-rollback, or undo the operation").
-			WithSnippet("aws cloudformation rollback-stack --stack-name " + s.Name)}
+			WithSnippet(Command(s, "rollback-stack"))}
 	}
 	return nil
 }

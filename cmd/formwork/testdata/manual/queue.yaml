@@ -1,0 +1,2 @@
+Retries:
+  Type: AWS::SQS::Queue

@@ -1,0 +1,3 @@
+Resources:
+  News:
+    Type: AWS::SNS::Topic
