@@ -154,7 +154,7 @@ func (s *Sandbox) launchConfined(ctx context.Context, p *Process, spec Spec) (la
 		return launched{}, fmt.Errorf("the sandbox did not start: %w", err)
 	}
 	p.meter.proc = files[0]
-	go p.meter.watch(ctx, spec.Memory, p.stop)
+	go p.meter.watch(ctx, spec, p.stop)
 	for _, file := range files[1:] {
 		listener, listenErr := net.FileListener(file)
 		if err = errors.Join(err, listenErr, file.Close()); listenErr == nil {

@@ -21,6 +21,7 @@ var (
 	ErrClosed  = errors.New("formwork is shutting down")
 	ErrMemory  = errors.New("it used more memory than it may")
 	ErrThreads = errors.New("it started more processes and threads than it may")
+	ErrDisk    = errors.New("it put more on its disk than it may")
 )
 
 // Spec describes a process.
@@ -34,6 +35,8 @@ type Spec struct {
 	// Root, if set, is a folder that becomes the writable root of the file system. The
 	// system's files and the mounts then appear below [HostRoot].
 	Root string
+	// Disk bounds the files under Root, in bytes.
+	Disk int64
 	// Mounts are what a confined process sees of the host, read-only.
 	Mounts   []Mount
 	Hostname string

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -43,7 +44,7 @@ func (m *meter) measure() (bytes, threads int64) {
 
 // watch ends a sandbox whose processes together pass a limit. Control groups would
 // do this exactly, but an ordinary user cannot count on having one.
-func (m *meter) watch(ctx context.Context, memory int64, stop func(error)) {
+func (m *meter) watch(ctx context.Context, spec Spec, stop func(error)) {
 	defer m.proc.Close()
 	ticks := time.NewTicker(watchInterval)
 	defer ticks.Stop()
@@ -54,12 +55,25 @@ func (m *meter) watch(ctx context.Context, memory int64, stop func(error)) {
 		case <-ticks.C:
 		}
 		switch bytes, threads := m.measure(); {
-		case bytes > memory:
+		case bytes > spec.Memory:
 			stop(ErrMemory)
 		case threads > maxThreads:
 			stop(ErrThreads)
+		case spec.Root != "" && sizeOf(spec.Root) > spec.Disk:
+			stop(ErrDisk)
 		}
 	}
+}
+
+// sizeOf adds up the files under a folder. It follows no link, and passes over what is removed meanwhile.
+func sizeOf(dir string) (bytes int64) {
+	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil {
+			bytes += info.Size()
+		}
+		return nil
+	})
+	return bytes
 }
 
 // usage adds up the processes of a /proc. Pages of files do not count, since the system can drop them.

@@ -22,6 +22,7 @@ import (
 const (
 	timeLimit      = 10 * time.Minute
 	memoryLimit    = 2 << 30
+	diskLimit      = 8 << 30 // the root volume that every image is assumed to have
 	maxLogBytes    = 1 << 20
 	maxAssumptions = 50
 	maxMessage     = 64 << 10
@@ -147,7 +148,7 @@ func (s *session) spec(row cloud.Row, task string) (sandbox.Spec, error) {
 	aws, _ := s.config.Tools.AWS() // see write
 	return sandbox.Spec{
 		Command: []string{"/usr/bin/" + guest.AgentName, task}, Env: env, Dir: "/", Root: s.disk(row.ID), Mounts: sandbox.InPlace(aws.Files...),
-		Hostname: row.ID, Memory: memoryLimit, Control: s.control(), Output: s.write,
+		Hostname: row.ID, Memory: memoryLimit, Disk: diskLimit, Control: s.control(), Output: s.write,
 	}, cmp.Or(err, checkMountPoints(s.disk(row.ID)))
 }
 

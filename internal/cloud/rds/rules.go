@@ -44,6 +44,10 @@ func (k kind) prepare(tx *cloud.Tx, c *cloud.Change) error {
 			origin = origin.Merge(row.Model)
 		}
 	}
+	// The schema cannot require an engine, since a copy of another database takes that one's.
+	if !c.Old.Exists() && c.Text("Engine") == "" && !slices.ContainsFunc(c.Model.Keys(), namesOrigin) {
+		return cloud.Refuse("InvalidParameterValue", "The parameter Engine must be provided and must not be blank.").At("Engine")
+	}
 	port := cmp.Or(c.Text("Port"), c.Old.Text("Endpoint", "Port"), origin.Get("Endpoint", "Port").Text(),
 		portOf(cmp.Or(c.Text("Engine"), origin.Get("Engine").Text())))
 	c.Model = c.Model.WithPath([]string{"Endpoint", "Port"}, value.String(port))
@@ -52,6 +56,10 @@ func (k kind) prepare(tx *cloud.Tx, c *cloud.Change) error {
 			c.Text("Engine"), is).At("AllocatedStorage")
 	}
 	return k.managePassword(tx, c)
+}
+
+func namesOrigin(property string) bool {
+	return strings.Contains(property, "Source") || strings.HasSuffix(property, "SnapshotIdentifier") || property == "GlobalClusterIdentifier"
 }
 
 // managePassword keeps a secret in Secrets Manager for as long as ManageMasterUserPassword asks for one.

@@ -110,3 +110,10 @@ func TestBootNeedsTheSandbox(t *testing.T) {
 	w := unattended(t, host.CodeOptions{Boot: true, NoSandbox: true})
 	w.contains(w.create(fixture(t, "userdata-instance"), "ROLLBACK_COMPLETE"), "never run with --no-sandbox")
 }
+
+func TestAScriptCannotFillTheHostsDisk(t *testing.T) {
+	w := booting(t)
+	const script = "truncate -s 2000M /1 /2 /3 /4 /5; tail -f /dev/null; echo" // the files are sparse
+	w.create(strings.Replace(fixture(t, "userdata-instance"), "configure -c", script, 1), "CREATE_COMPLETE")
+	w.contains(w.bootLog("Server"), "more on its disk than it may")
+}
