@@ -23,7 +23,7 @@ linters:
       rules:
         pure:
           files:
-            - "**/internal/{diag,value,template,eval,graph,plan}/*.go"
+            - "**/internal/{diag,value,template,eval,graph,plan,redact}/*.go"
             - "**/internal/transform/**"
             - "!**/gen/**"
             - "!$test"

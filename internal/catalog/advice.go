@@ -83,6 +83,23 @@ func AttachmentBetween(thingType, holderType string) (Attachment, bool) {
 	return Attachment{}, false
 }
 
+// Held returns a value that only one resource can have at a time, and that a replacement
+// would need while the old resource still has it. The path is nil if there is none.
+func (t *Type) Held(before, after value.Value) (value.Path, value.Value) {
+	for _, args := range t.facts.each("holds") {
+		if len(args) > 1 && !value.Equal(before.Get(args[1]), after.Get(args[1])) {
+			continue
+		}
+		path := strings.Split(args[0], ".")
+		for _, kept := range collect(nil, after, path) {
+			if slices.ContainsFunc(collect(nil, before, path), func(old value.Value) bool { return old.Text() != "" && value.Equal(old, kept) }) {
+				return path[:1], kept
+			}
+		}
+	}
+	return nil, value.Value{}
+}
+
 // ReferentOf returns the type whose ids a property of this name holds, or the zero Referent.
 func ReferentOf(property string) (found Referent) {
 	name, longest := strings.TrimSuffix(strings.ToLower(property), "s"), 0

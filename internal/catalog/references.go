@@ -15,12 +15,14 @@ type Referent struct {
 	Type, Prefix string
 	// Suffixes end the names of the properties that refer to one.
 	Suffixes []string
+	// isNamed says that one may also be referred to by its name.
+	isNamed bool
 }
 
 var referents = sync.OnceValue(func() (all []Referent) {
 	for _, subject := range slices.Sorted(maps.Keys(overrides())) {
 		for _, args := range overrides()[subject].each("referent") {
-			all = append(all, Referent{"AWS::" + subject, args[0], args[1:]})
+			all = append(all, Referent{"AWS::" + subject, args[0], args[1:], overrides()[subject].has("named")})
 		}
 	}
 	return all
@@ -41,10 +43,12 @@ func ownerOf(id string) Referent {
 	return Referent{}
 }
 
-// Reference is a property that holds the id of another resource.
+// Reference is a property that holds the id of another resource, or should.
 type Reference struct {
 	Path     value.Path
 	Type, ID string
+	// IsWrong says that the property must hold an id of Type, and ID cannot be one.
+	IsWrong bool
 }
 
 // References returns the ids of other resources in properties. Both the property's
@@ -66,10 +70,28 @@ func (s *shape) references(found []Reference, path value.Path, name string, v va
 	for i, item := range v.Items() {
 		found = s.items.references(found, append(path, strconv.Itoa(i)), name, item)
 	}
-	if referent := ownerOf(v.Text()); slices.ContainsFunc(referent.Suffixes, func(suffix string) bool {
+	id := v.Text()
+	owner := ownerOf(id)
+	if slices.ContainsFunc(owner.Suffixes, func(suffix string) bool {
 		return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), "s"), strings.ToLower(suffix))
 	}) {
-		found = append(found, Reference{slices.Clone(path), referent.Type, v.Text()})
+		return append(found, Reference{Path: slices.Clone(path), Type: owner.Type, ID: id})
+	}
+	// A group's name may stand for its id, so there only another type's id is sure to be wrong.
+	if wanted, isDemanded := demands()[name]; isDemanded && id != "" && !strings.Contains(id, wanted.Prefix) && !strings.Contains(id, "{{resolve:") &&
+		(owner.Type != "" || !wanted.isNamed) {
+		found = append(found, Reference{slices.Clone(path), wanted.Type, id, true})
 	}
 	return found
 }
+
+// demands holds the names of the properties that take one referent's ids, in whatever type.
+var demands = sync.OnceValue(func() map[string]Referent {
+	all := map[string]Referent{}
+	for _, referent := range referents() {
+		for _, property := range factsOf(referent.Type).words("demanded-by") {
+			all[property] = referent
+		}
+	}
+	return all
+})

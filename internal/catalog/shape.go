@@ -84,7 +84,11 @@ func (s *shape) child(key string) *shape {
 // at returns the shape at a path of keys, or nil.
 func (s *shape) at(path []string) *shape {
 	for _, key := range path {
-		s = s.child(key)
+		if key == "*" && s != nil && s.items != nil {
+			s = s.items
+		} else {
+			s = s.child(key)
+		}
 	}
 	return s
 }

@@ -219,7 +219,8 @@ func (v *validator) checkScalar(s *shape, given value.Value) {
 	}
 	switch {
 	case s.enum != nil && !slices.Contains(s.enum, written):
-		if v.grows(s) || slices.ContainsFunc(s.enum, func(e string) bool { return strings.EqualFold(e, written) }) {
+		isExact := dotted(v.t.facts.words("exact")...).cover(v.path...)
+		if !isExact && (v.grows(s) || slices.ContainsFunc(s.enum, func(e string) bool { return strings.EqualFold(e, written) })) {
 			kind = Advisory
 		}
 		message := "must be one of " + strings.Join(s.enum, ", ") + ", not " + shown(given)

@@ -54,9 +54,9 @@ func TestEveryTypeIsWhole(t *testing.T) {
 // A misspelt fact would otherwise do nothing, silently.
 func TestOverridesNameWhatExists(t *testing.T) {
 	flags := []string{"builtin", "open", "global", "signals", "snapshots", "stateful", "unchecked", "system-tags",
-		"takes", "naming", "name-suffix", "referent", "attribute", "attributes-under", "grows", "settled"}
+		"takes", "naming", "name-suffix", "referent", "attribute", "attributes-under", "grows", "settled", "named", "demanded-by"}
 	lists := []string{"capability", "create-only", "identifier", "immutable", "interrupts", "name",
-		"snapshot-by-default", "unique"}
+		"snapshot-by-default", "unique", "holds", "exact"}
 	for subject, facts := range overrides() {
 		typ, known := New().Type("AWS::" + subject)
 		for _, f := range facts {

@@ -1,9 +1,8 @@
 package check
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,6 +14,7 @@ import (
 
 	"formwork/internal/cloud/s3"
 	"formwork/internal/diag"
+	"formwork/internal/packaging"
 	"formwork/internal/provider"
 	"formwork/internal/wire"
 )
@@ -106,7 +106,7 @@ func scopeOf(environment string) (scope provider.Scope) {
 	if wire.IsAccount(account) {
 		scope.Account = account
 	}
-	if wire.IsRegion(region) {
+	if wire.IsRegion(region) && region != "unknown-region" {
 		scope.Region = region
 	}
 	return scope
@@ -134,11 +134,11 @@ func (m manifest) assetsOf(folder, shown, id string) (assets []asset, err error)
 	return assets, nil
 }
 
-func (a asset) publish(scope provider.Scope) (published object, err error) {
+func (a asset) publish(ctx context.Context, scope provider.Scope) (published object, err error) {
 	bucket := strings.NewReplacer("${AWS::AccountId}", scope.Account, "${AWS::Region}", scope.Region, "${AWS::Partition}", scope.Partition()).Replace(a.bucket)
 	published = object{scope: scope, at: s3.Location{Bucket: bucket, Key: a.key}}
 	if a.zipped {
-		published.data, err = zipOf(a.path)
+		published.data, err = packaging.Zip(ctx, a.path)
 	} else {
 		published.data, err = os.ReadFile(a.path)
 	}
@@ -158,11 +158,4 @@ func (s Stack) restore(findings diag.Findings) {
 		}
 		return at
 	})
-}
-
-func zipOf(folder string) ([]byte, error) {
-	var archive bytes.Buffer
-	writer := zip.NewWriter(&archive)
-	err := cmp.Or(writer.AddFS(os.DirFS(folder)), writer.Close())
-	return archive.Bytes(), err
 }

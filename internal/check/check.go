@@ -13,10 +13,12 @@ import (
 	"strings"
 	"sync"
 
+	"formwork/internal/control"
 	"formwork/internal/diag"
 	"formwork/internal/explain"
 	"formwork/internal/host"
 	"formwork/internal/provider"
+	"formwork/internal/redact"
 	"formwork/internal/sandbox/toolbox"
 	"formwork/internal/stack"
 	"formwork/internal/value"
@@ -53,10 +55,8 @@ type Options struct {
 	Host host.Options
 	// From, if set, is the template that the stack is updated from.
 	From string
-	// Parameters go to each template that declares them, and so do those that SSM can fill.
-	Parameters map[string]value.Value
-	SSM        map[string]string
-	Tags       []provider.Tag
+	// Settings hold the tags and the stack policy, and parameters for each template that declares them.
+	Settings control.DeployRequest
 	// Faults asks for each step to be failed in turn.
 	Faults bool
 }
@@ -120,17 +120,17 @@ func (c *checker) check(s Stack) error {
 		err = nil
 	}
 	var document value.Value
-	var secrets []string
+	var secrets redact.Secrets
 	for _, d := range append(c.earlier, c.subject) {
 		if d != nil {
 			d.project.Restore(c.Findings)
-			c.Findings, document = explain.Conceal(c.Findings, d.document), d.document
-			secrets = append(secrets, explain.SecretsOf(d.outline, c.Options.Parameters)...)
+			c.Findings, document = redact.Defaults(c.Findings, d.document), d.document
+			secrets.AddParameters(d.outline, c.Settings.Given())
 		}
 	}
-	c.Findings = append(diag.Findings{}, explain.Sift(explain.Redact(c.Findings, secrets...), document)...)
+	c.Findings = append(diag.Findings{}, explain.Sift(secrets.Refused(c.Findings), document)...)
 	s.restore(c.Findings)
-	c.Assumptions = append(c.guesses.sentences(secrets), c.Assumptions...)
+	c.Assumptions = append(c.guesses.sentences(&secrets), c.Assumptions...)
 	return err
 }
 

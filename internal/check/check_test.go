@@ -119,3 +119,19 @@ func TestReportsKeepNamesAndTextAsText(t *testing.T) {
 		t.Errorf("the log is %s", log)
 	}
 }
+
+func TestAFolderHidesNoTemplateThatCannotBeRead(t *testing.T) {
+	const body = "Resources: {Queue: {Type: AWS::SQS::Queue}}\n"
+	dir, files := t.TempDir(), map[string]string{
+		"latin1.yaml": "# caf\xe9\n" + body, "wide.yaml": strings.Join(strings.Split(body, ""), "\x00") + "\x00",
+		"large.yaml": body + strings.Repeat("# padding\n", 300_000), "other.yaml": "caf\xe9: true",
+	}
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if found, err := check.Discover(dir, "."); err != nil || len(found) != 3 {
+		t.Errorf("found %v, %v", found, err)
+	}
+}

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"formwork/internal/packaging"
+	"formwork/internal/template"
 )
 
 var resourcesSection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^["']?Resources["']? *:|"Resources"\s*:\s*\{`) })
@@ -45,8 +47,15 @@ func Discover(dir, path string) (stacks []Stack, err error) {
 	return stacks, err
 }
 
-// isTemplate does not parse, so that a template with a mistake in its syntax is still found.
+// isTemplate neither parses nor decodes, so that a template with a mistake in its syntax,
+// size or encoding is still found. A file that cannot be read may be one too.
 func isTemplate(path string) bool {
-	file, err := packaging.ReadFile(path, path)
-	return err == nil && strings.Contains(file.Text, "::") && strings.Contains(file.Text, "Resources") && resourcesSection().MatchString(file.Text)
+	file, err := os.Open(path)
+	if err != nil {
+		return errors.Is(err, fs.ErrPermission)
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, 16*template.MaxBytes)) // what was read decides
+	text := strings.NewReplacer("\x00", "", "\r", "\n").Replace(template.NewFile(path, data).Text)
+	return strings.Contains(text, "::") && strings.Contains(text, "Resources") && resourcesSection().MatchString(text)
 }

@@ -70,7 +70,7 @@ func excused(finding diag.Finding) diag.Finding {
 
 // isPrediction reports whether a finding comes from comparing two templates, which have the same guesses.
 func isPrediction(finding diag.Finding) bool {
-	return slices.Contains([]diag.Code{explain.CodeCustomName, explain.CodeStillAttached, engine.CodeExport}, finding.Code)
+	return slices.Contains([]diag.Code{explain.CodeCustomName, explain.CodeStillAttached, explain.CodeImmutable, engine.CodeExport}, finding.Code)
 }
 
 func doubted(finding diag.Finding, cause string) diag.Finding {
@@ -89,7 +89,7 @@ func (c *checker) weigh(failure explain.Failure) diag.Finding {
 		keys := []value.Origin{{Kind: input.Kind, Name: input.Name}}
 		for _, parameter := range c.subject.outline.Parameters {
 			if input.Kind == value.FromParameter && parameter.Name == input.Name && parameter.IsStored() {
-				name := c.Options.Parameters[input.Name].Or(parameter.Body.Get("Default")).Text()
+				name := c.Settings.Given()[input.Name].Or(parameter.Body.Get("Default")).Text()
 				keys = append(keys, value.Origin{Kind: value.FromReference, Name: name})
 			}
 		}
@@ -134,7 +134,7 @@ func (r *rehearsal) standInForNested(d *deployment) error {
 		if !errors.Is(err, provider.ErrNotFound) && !errors.Is(err, provider.ErrNoBucket) {
 			continue
 		}
-		standIns[url] = standIn(standIns[url], d.scope, target, resource)
+		standIns[url] = c.guesses.standIn(standIns[url], d.scope, target, resource)
 		c.guesses.record(value.FromAttribute, resource.LogicalID, "The nested stack %s succeeds; its template is in S3, so it was not read.", resource.LogicalID)
 	}
 	for url, document := range standIns {
@@ -147,7 +147,7 @@ func (r *rehearsal) standInForNested(d *deployment) error {
 }
 
 // standIn extends an empty template by what one nested stack needs of it.
-func standIn(document value.Value, scope provider.Scope, target *plan.Target, nested *plan.Resource) value.Value {
+func (g *guesses) standIn(document value.Value, scope provider.Scope, target *plan.Target, nested *plan.Resource) value.Value {
 	document = document.Or(value.Map()).WithPath([]string{"Resources", "StandIn", "Type"}, value.String("AWS::CloudFormation::WaitConditionHandle"))
 	for _, name := range nested.Definition.Properties.Get("Parameters").Keys() {
 		document = document.WithPath([]string{"Parameters", name}, value.Map(value.Pair("Type", value.String("String")), value.Pair("Default", value.String(""))))
@@ -161,7 +161,7 @@ func standIn(document value.Value, scope provider.Scope, target *plan.Target, ne
 	}
 	for _, read := range reads {
 		if key, isOutput := strings.CutPrefix(read.Detail, "Outputs."); isOutput && read.Name == nested.LogicalID {
-			document = document.WithPath([]string{"Outputs", key, "Value"}, value.String(strings.Join(byName(scope, key, strings.HasSuffix(key, "s")), ",")))
+			document = document.WithPath([]string{"Outputs", key, "Value"}, g.keep(strings.Join(byName(scope, key, strings.HasSuffix(key, "s")), ",")))
 		}
 	}
 	return document

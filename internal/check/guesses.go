@@ -12,6 +12,7 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/eval"
 	"formwork/internal/provider"
+	"formwork/internal/redact"
 	"formwork/internal/stack"
 	"formwork/internal/template"
 	"formwork/internal/value"
@@ -21,7 +22,8 @@ import (
 type guesses struct {
 	mu sync.Mutex // the engine invents on its own goroutines
 	// made says, by what a value's origin calls it, what was assumed.
-	made map[value.Origin]string
+	made  map[value.Origin]string
+	texts map[string]bool
 	// expected are the contents of SSM parameters that a template's parameters name.
 	expected map[string]string
 	// secretKeys are the JSON keys that references to secrets ask for.
@@ -31,7 +33,7 @@ type guesses struct {
 }
 
 func newGuesses() *guesses {
-	return &guesses{made: map[value.Origin]string{}, expected: map[string]string{}}
+	return &guesses{made: map[value.Origin]string{}, texts: map[string]bool{}, expected: map[string]string{}}
 }
 
 func (g *guesses) record(kind value.OriginKind, name, format string, args ...any) {
@@ -40,12 +42,29 @@ func (g *guesses) record(kind value.OriginKind, name, format string, args ...any
 	g.made[value.Origin{Kind: kind, Name: name}] = fmt.Sprintf(format, args...)
 }
 
+// isMadeUp reports whether a text is a guess, or an item of one.
+func (g *guesses) isMadeUp(text string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.texts[text]
+}
+
+// keep notes a guess, and returns it.
+func (g *guesses) keep(text string) value.Value {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, item := range append(strings.Split(text, ","), text) {
+		g.texts[item] = true
+	}
+	return value.String(text)
+}
+
 // sentences says what was assumed. A guess is made from its name, so one that a secret names is not shown at all.
-func (g *guesses) sentences(secrets []string) []string {
+func (g *guesses) sentences(secrets *redact.Secrets) []string {
 	sentences := []string{}
 	for origin, sentence := range g.made {
 		isLookup := origin.Kind == value.FromReference || origin.Kind == value.FromImport
-		if isLookup && slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(origin.Name, secret) }) {
+		if isLookup && secrets.AreIn(origin.Name) {
 			sentence = "What a NoEcho parameter names exists, with a made-up value."
 		}
 		sentences = append(sentences, sentence)
@@ -69,7 +88,7 @@ func (g *guesses) parameter(types *catalog.Catalog, d *deployment, parameter *te
 	} else {
 		g.record(value.FromParameter, parameter.Name, "The parameter %s is %s.", parameter.Name, text)
 	}
-	return value.String(text)
+	return g.keep(text)
 }
 
 // expect readies the content of the SSM parameter that a parameter names, in case it does not exist.
@@ -110,14 +129,14 @@ func (g *guesses) invent(_ context.Context, scope provider.Scope, lookup eval.Lo
 		g.record(value.FromReference, lookup.Name, "The secret %s exists.", lookup.Name)
 		members := make([]value.Entry, len(g.secretKeys))
 		for i, key := range g.secretKeys {
-			members[i] = value.Pair(key, value.String(byName(scope, key, false)[0]))
+			members[i] = value.Pair(key, g.keep(byName(scope, key, false)[0]))
 		}
 		if text = madeUpPassword; lookup.Kind == eval.LookupSecret && len(members) > 0 {
 			text = value.Map(members...).JSON()
 		}
-		return value.String(text).Secret(), nil
+		return g.keep(text).Secret(), nil
 	default:
 		return value.Value{}, provider.ErrNotFound
 	}
-	return value.String(text), nil
+	return g.keep(text), nil
 }

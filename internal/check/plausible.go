@@ -153,6 +153,8 @@ func byForm(scope provider.Scope, name, seed string) []string {
 	switch referent := cmp.Or(catalog.ReferentOf(lower).Type, catalog.ReferentOf(lower+"id").Type); {
 	case ends("arn", "role", "topic", "certificate", "kmskey"):
 		return []string{exampleARN(scope, lower, word)}
+	case has("servicetoken"):
+		return []string{exampleARN(scope, "function", word)}
 	case has("cidr") && has("subnet"):
 		return []string{"10.0." + octet + ".0/24"}
 	case has("cidr"):

@@ -10,11 +10,13 @@ import (
 
 	"formwork/internal/cloud/local"
 	"formwork/internal/cloud/s3"
+	"formwork/internal/control"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/explain"
 	"formwork/internal/host"
 	"formwork/internal/packaging"
+	"formwork/internal/parameters"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
 	"formwork/internal/template"
@@ -77,7 +79,7 @@ func (c *checker) read(s Stack) (d *deployment, err error) {
 		return nil, err
 	}
 	for _, each := range s.assets {
-		published, err := each.publish(d.scope)
+		published, err := each.publish(c.ctx, d.scope)
 		if err != nil {
 			return nil, err
 		}
@@ -142,6 +144,7 @@ func (r *rehearsal) setUp() (err error) {
 	if r.System, err = r.host.System(); err != nil {
 		return err
 	}
+	r.Cloud.MadeUp = c.guesses.isMadeUp
 	for _, each := range c.objects {
 		if err := r.Cloud.S3.Ensure(each.scope, each.at, each.data); err != nil {
 			return err
@@ -178,35 +181,38 @@ func (r *rehearsal) deployEarlier(d *deployment) error {
 	return err
 }
 
-// prepare makes the request that deploys a template.
+// prepare makes the request that deploys a template: deploy's own, with guesses for what it lacks.
 func (r *rehearsal) prepare(d *deployment) error {
 	c := r.checker
-	r.request = engine.Request{
-		Stack:    engine.Ref{Scope: d.scope, NameOrID: d.name},
-		Template: engine.Source{FileName: d.project.File.Name, Body: d.project.File.Text},
-		Tags:     c.Tags, Capabilities: engine.AllCapabilities(), KeepParameters: true, Parameters: map[string]value.Value{},
+	deployed, err := r.Engine.Stack(engine.Ref{Scope: d.scope, NameOrID: d.name})
+	if err != nil {
+		deployed = stack.Stack{Name: d.name, Scope: d.scope}
 	}
-	deployed, _ := r.Engine.Stack(r.request.Stack) // a new stack has no values to keep
+	request, given := c.Settings, c.Settings.Given()
+	request.Template = engine.Source{FileName: d.project.File.Name, Body: d.project.File.Text}
+	request.Parameters, request.SSM = nil, map[string]string{}
 	for _, parameter := range d.outline.Parameters {
-		given := c.Options.Parameters[parameter.Name]
-		if name, isListed := c.SSM[parameter.Name]; isListed {
-			stored, err := r.Cloud.Parameter(c.ctx, d.scope, name)
-			if err == nil {
-				given = value.String(stored.Value)
-			} else if !errors.Is(err, provider.ErrNotFound) {
-				return err
-			}
+		name, v := parameter.Name, given[parameter.Name]
+		isKnown := parameter.Body.Has("Default") || hasParameter(deployed, name)
+		if path, isListed := c.Settings.SSM[name]; isListed {
+			_, err := r.Cloud.Parameter(c.ctx, d.scope, path)
+			request.SSM[name], isKnown = path, parameter.Body.Has("Default") || err == nil
 		}
-		if given.IsAbsent() && !parameter.Body.Has("Default") && !hasParameter(deployed, parameter.Name) {
-			given = c.guesses.parameter(r.Engine.Catalog(), d, parameter)
+		if v.IsAbsent() && !isKnown {
+			v = c.guesses.parameter(r.Engine.Catalog(), d, parameter)
 		}
-		if !given.IsAbsent() {
-			r.request.Parameters[parameter.Name] = given
+		if !v.IsAbsent() {
+			request.Parameters = append(request.Parameters, parameters.Parameter{Key: name, Value: v.Text(), At: v.Range()})
 		}
 		if parameter.IsStored() {
-			c.guesses.expect(r.Engine.Catalog(), d, parameter, given.Or(parameter.Body.Get("Default")).Text())
+			c.guesses.expect(r.Engine.Catalog(), d, parameter, v.Or(parameter.Body.Get("Default")).Text())
 		}
 	}
+	changeSet, err := (&control.Service{System: r.System}).ChangeSetRequest(c.ctx, deployed, request)
+	if err != nil {
+		return err
+	}
+	r.request = changeSet.Request
 	c.guesses.notice(d)
 	return r.standInForNested(d)
 }

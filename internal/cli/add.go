@@ -8,15 +8,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"formwork/internal/control"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
-	"formwork/internal/explain"
 	"formwork/internal/fragment"
 	"formwork/internal/packaging"
+	"formwork/internal/redact"
+	"formwork/internal/template"
 )
 
 // mergedSuffix marks the file that add writes. It is no part of a default stack name.
@@ -78,11 +81,15 @@ func (a *app) add(ctx context.Context, client *control.Client, request control.D
 	}
 	merged, err := fragment.Merge(&diag.File{Name: base.FileName, Text: base.Body}, project.File)
 	if err != nil {
-		return result, explain.RedactRefusal(restored(project, err))
+		return result, new(redact.Secrets).Refusal(restored(project, err))
 	}
 	name := cmp.Or(out, target.Name+mergedSuffix+".yaml")
 	if out == "" && merged.IsJSON {
 		name = target.Name + mergedSuffix + ".json"
+	}
+	if merged.IsJSON && !template.IsJSON(base.Body) && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name))) {
+		return result, diag.Invalid("%s can be merged only as JSON, which would lose the comments of %s; write both in YAML's block style, or name a .json file with --out",
+			fragmentName, name)
 	}
 	if err := a.checkReplaceable(name, base.Body); err != nil {
 		return result, err

@@ -10,8 +10,6 @@ import (
 
 	"formwork/internal/check"
 	"formwork/internal/diag"
-	"formwork/internal/provider"
-	"formwork/internal/value"
 )
 
 type checkFlags struct {
@@ -43,7 +41,7 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			reports, err := check.Run(command.Context(), stacks, options)
 			if err == nil {
-				err = checkDeclared(reports, slices.AppendSeq(slices.Collect(maps.Keys(options.Parameters)), maps.Keys(options.SSM)))
+				err = checkDeclared(reports, slices.AppendSeq(slices.Collect(maps.Keys(options.Settings.Given())), maps.Keys(options.Settings.SSM)))
 			}
 			if err != nil {
 				return err
@@ -79,17 +77,7 @@ func (a *app) checkRequest(flags *checkFlags, paths []string) (stacks []check.St
 	if err != nil {
 		return nil, options, err
 	}
-	options = check.Options{
-		Dir: a.Dir, Exclude: a.path(a.stateName()), From: flags.from, Faults: flags.faults, SSM: settings.SSM, Parameters: map[string]value.Value{},
-	}
-	for _, parameter := range settings.Parameters {
-		if !parameter.UsePrevious {
-			options.Parameters[parameter.Key] = value.String(parameter.Value).At(parameter.At)
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(settings.Tags)) {
-		options.Tags = append(options.Tags, provider.Tag{Key: key, Value: settings.Tags[key]})
-	}
+	options = check.Options{Dir: a.Dir, Exclude: a.path(a.stateName()), From: flags.from, Faults: flags.faults, Settings: settings}
 	options.Host, err = a.hostOptions("")
 	return stacks, options, err
 }

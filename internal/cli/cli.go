@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -143,13 +145,16 @@ func (a *app) rootCommand() *cobra.Command {
 	return root
 }
 
+// regionName is the form that all of AWS's regions have. It catches a slip, which would put a stack where nobody looks.
+var regionName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]{2,4}(-[a-z]{2,9}){1,2}-[0-9]{1,2}$`) })
+
 // begin runs once cobra has accepted the command line.
 func (a *app) begin(command *cobra.Command, _ []string) error {
 	a.command, a.aim = command, explain.Aim{State: a.state, Scope: a.within}
 	if account := a.within.Account; account != "" && !wire.IsAccount(account) {
 		return usagef("--account takes 12 digits, not %q", account)
 	}
-	if region := a.home().Region; !wire.IsRegion(region) {
+	if region := a.home().Region; !regionName().MatchString(region) {
 		return usagef("%q is not a region such as %s; check --region and AWS_REGION", region, control.DefaultRegion)
 	}
 	return a.checkCloudFlags()

@@ -7,15 +7,16 @@ import (
 
 	"formwork/internal/control"
 	"formwork/internal/diag"
+	"formwork/internal/explain"
 )
 
 // askAbout gets consent to lose data.
-func (a *app) askAbout(ctx context.Context, losses []control.Loss) (control.Consent, error) {
+func (a *app) askAbout(ctx context.Context, losses []explain.Loss) (control.Consent, error) {
 	a.printLosses(losses)
 	return control.Consent{Losses: losses}, a.confirm(ctx, "Go on?")
 }
 
-func (a *app) printLosses(losses []control.Loss) {
+func (a *app) printLosses(losses []explain.Loss) {
 	a.log.line("%s", yellow.of("This loses the data in "+counted(len(losses), "resource")+":"))
 	var rows [][]styled
 	for _, loss := range losses {

@@ -96,13 +96,13 @@ func (a *app) endpoint(ctx context.Context) (string, error) {
 	return url, nil
 }
 
-// clientEnviron keeps only those AWS_ variables that cannot choose an identity or an endpoint.
+// clientEnviron drops the variables that could choose another identity or endpoint.
 func (a *app) clientEnviron(url string) []string {
 	harmless := []string{"AWS_PAGER=", "AWS_DEFAULT_OUTPUT=", "AWS_CLI_", "AWS_MAX_ATTEMPTS=", "AWS_RETRY_MODE="}
 	environ := slices.DeleteFunc(slices.Clone(a.Environ), func(variable string) bool {
 		variable = strings.ToUpper(variable) // Windows ignores case
 		isAWS := strings.HasPrefix(variable, "AWS_") || strings.HasPrefix(variable, "AMAZON_")
-		return isAWS && !slices.ContainsFunc(harmless, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+		return strings.HasPrefix(variable, "FORMWORK_SERVER=") || isAWS && !slices.ContainsFunc(harmless, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 	})
 	home := a.home()
 	direct := strings.Trim(cmp.Or(a.getenv("no_proxy"), a.getenv("NO_PROXY"))+",127.0.0.1,localhost", ",")

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 		// client stands for an AWS client: it shows its settings, and exits as it is told to.
 		"client": func() {
 			for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
-				if strings.HasPrefix(variable, "AWS_") {
+				if strings.HasPrefix(variable, "AWS_") || strings.HasPrefix(variable, "FORMWORK_SERVER=") {
 					fmt.Println(strings.ReplaceAll(variable, os.DevNull, "(nothing)"))
 				}
 			}

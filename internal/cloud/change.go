@@ -290,7 +290,10 @@ func (tx *Tx) admit(t *catalog.Type, c *Change) error {
 	}
 	c.Uses = nil
 	for _, reference := range t.References(own) {
-		if reference.ID == c.ID {
+		if reference.IsWrong && !tx.cloud.isMadeUp(reference.ID) && (c.Action != provider.Update || c.Changed(reference.Path[0])) {
+			return Blame(tx.Missing(reference.Type, reference.ID), reference.Path...)
+		}
+		if reference.IsWrong || reference.ID == c.ID {
 			continue
 		}
 		if c.Uses = append(c.Uses, reference.ID); c.Action == provider.Update && slices.Contains(c.Old.Uses, reference.ID) {

@@ -33,6 +33,9 @@ import (
 // Cloud holds the resources of every account. Register rules, seeds and observers
 // before the first call; after that it is safe for concurrent use.
 type Cloud struct {
+	// MadeUp, if set, recognises the values that a rehearsal has invented, whose form proves nothing.
+	MadeUp func(text string) bool
+
 	catalog   *catalog.Catalog
 	store     *store.Store
 	rules     map[string]Rules
@@ -51,6 +54,8 @@ type Cloud struct {
 	// transactions counts towards cacheLife.
 	transactions int
 }
+
+func (c *Cloud) isMadeUp(text string) bool { return c.MadeUp != nil && c.MadeUp(text) }
 
 // cacheLife is how many transactions a cached row lasts without being used, at least. It bounds their memory.
 const cacheLife = 4000

@@ -66,7 +66,7 @@ func (s *Service) ChangeSets(ctx context.Context, ref StackRef, id string, pick 
 		if err != nil {
 			return view, err
 		}
-		described, err := s.explainer().Plan(ctx, proposal)
+		described, err := s.offlineExplainer().Plan(ctx, proposal)
 		if err != nil {
 			return view, err
 		}
@@ -82,7 +82,7 @@ func (s *Service) ChangeSets(ctx context.Context, ref StackRef, id string, pick 
 	}
 	view.Findings = v.annotate(findings)
 	for i, summary := range slices.Backward(st.ChangeSets) {
-		listed := ChangeSet{summary.ID, summary.Name, v.text(summary.Description), v.text(summary.Failure), summary.Created, summary.Execution}
+		listed := ChangeSet{summary.ID, summary.Name, v.Text(summary.Description), v.Text(summary.Failure), summary.Created, summary.Execution}
 		if view.All = append(view.All, listed); i == index {
 			view.Shown = listed
 		}
@@ -196,7 +196,7 @@ func withOrigins(stored, declared value.Value) value.Value {
 // finish masks what only the veil knows to be secret, and drops causes that have nothing to rest on.
 func (r recollection) finish(changes []explain.Change, lists ...[]explain.Difference) {
 	for i := range changes {
-		changes[i].PhysicalID = r.veil.text(changes[i].PhysicalID)
+		changes[i].PhysicalID = r.veil.Text(changes[i].PhysicalID)
 		if r.finish(changes[i].Nested, changes[i].Details); r.outdated {
 			changes[i].Causes = nil
 		}
@@ -204,11 +204,11 @@ func (r recollection) finish(changes []explain.Change, lists ...[]explain.Differ
 	for _, differences := range lists {
 		for i := range differences {
 			d := &differences[i]
-			if d.Name, d.Before, d.After = r.veil.text(d.Name), r.veil.text(d.Before), r.veil.text(d.After); r.outdated {
+			if d.Name, d.Before, d.After = r.veil.Text(d.Name), r.veil.Text(d.Before), r.veil.Text(d.After); r.outdated {
 				d.Causes = nil
 			}
 			for j, line := range d.Lines {
-				d.Lines[j] = r.veil.text(line)
+				d.Lines[j] = r.veil.Text(line)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -27,7 +28,7 @@ type Deployment struct {
 // Deploy creates or updates a stack through a change set. It tries the request first
 // without one, so that a refusal leaves no stack in review behind.
 func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployment, err error) {
-	defer func() { err = s.redact(request, err) }()
+	defer func() { err = s.redact(ctx, request, err) }()
 	st, err := s.locate(request.Stack)
 	if err == nil {
 		err = checkDeployable(st, request.Options)
@@ -35,7 +36,7 @@ func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployme
 	if err != nil {
 		return d, err
 	}
-	changeSet, err := s.changeSetRequest(ctx, st, request)
+	changeSet, err := s.ChangeSetRequest(ctx, st, request)
 	if err != nil {
 		return d, err
 	}
@@ -60,7 +61,8 @@ func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployme
 			return d, err
 		}
 	}
-	d.Started, err = s.execute(ctx, changeSet, request.Consent, d.Creates && st.Status != stack.ReviewInProgress)
+	isAgreed := func(final *engine.Proposal) (bool, error) { return s.isAgreed(ctx, st, request, final) }
+	d.Started, err = s.execute(ctx, changeSet, isAgreed, d.Creates && st.Status != stack.ReviewInProgress)
 	return d, err
 }
 
@@ -102,8 +104,8 @@ func (s *Service) deploymentOf(ctx context.Context, proposal *engine.Proposal, f
 			d.Findings[i].Severity = diag.SeverityWarning
 		}
 	}
-	d.Losses, err = s.lossesOf(proposal, "")
-	return d, err
+	d.Losses = d.DataLost()
+	return d, nil
 }
 
 // checkFaults refuses a fault that names no resource, since the rehearsal would silently succeed.
@@ -133,14 +135,15 @@ func didYouMean(word string, candidates []string) string {
 }
 
 // execute makes a change set and executes it, or else removes all trace of it.
-func (s *Service) execute(ctx context.Context, request engine.ChangeSetRequest, consent Consent, isNew bool) (*engine.Started, error) {
+func (s *Service) execute(ctx context.Context, request engine.ChangeSetRequest, isAgreed func(*engine.Proposal) (bool, error), isNew bool,
+) (*engine.Started, error) {
 	request.Name = "formwork-" + uuid.NewString()[:8]
 	ref, name := request.Stack, member("ChangeSetName", request.Name)
 	changeSet, proposal, err := s.Engine.CreateChangeSet(ctx, request)
 	if s.record(ref.Scope, "CreateChangeSet", err, member("StackName", ref.NameOrID), name); err != nil {
 		return nil, err
 	}
-	if err = s.checkChangeSet(changeSet, proposal, consent); err == nil {
+	if err = checkChangeSet(changeSet, proposal, isAgreed); err == nil {
 		err = s.setPolicy(ref, request.Policy)
 	}
 	if err == nil {
@@ -158,15 +161,29 @@ func (s *Service) execute(ctx context.Context, request engine.ChangeSetRequest, 
 }
 
 // checkChangeSet catches what another client changed since the preview.
-func (s *Service) checkChangeSet(changeSet stack.ChangeSet, proposal *engine.Proposal, consent Consent) error {
+func checkChangeSet(changeSet stack.ChangeSet, proposal *engine.Proposal, isAgreed func(*engine.Proposal) (bool, error)) error {
 	if changeSet.Failure != "" {
 		return &diag.Error{Code: diag.ValidationError, Message: changeSet.Failure, Findings: changeSet.Findings}
 	}
-	losses, err := s.lossesOf(proposal, "")
-	if err == nil && !consent.covers(losses) {
+	agreed, err := isAgreed(proposal)
+	if err == nil && !agreed {
 		return diag.Invalid("%s changed while this deployment was being prepared; run it again", changeSet.StackName)
 	}
 	return err
+}
+
+// isAgreed reports whether a request's consent covers a proposal.
+func (s *Service) isAgreed(ctx context.Context, st stack.Stack, request DeployRequest, proposal *engine.Proposal) (bool, error) {
+	if request.Consent.All {
+		return true, nil
+	}
+	described, err := s.explainer().Plan(ctx, proposal)
+	if err != nil {
+		return false, err
+	}
+	outcome := Outcome{Losses: described.DataLost()}
+	outcome.RealChange, err = realChange(s, st, request.Options, described.Changes)
+	return request.Consent.agreesTo(outcome), err
 }
 
 func (s *Service) setPolicy(ref engine.Ref, policy string) error {
@@ -200,8 +217,11 @@ func (s *Service) Delete(ctx context.Context, request DeleteRequest) (outcome Ou
 	if err != nil {
 		return outcome, err
 	}
-	losses, err := s.lossesIn(st.ID, "", "deleted")
-	outcome.Losses = slices.DeleteFunc(losses, func(loss Loss) bool { return loss.isUnder(request.Options.Retain) })
+	losses, err := s.explainer().Deletion(ctx, st.ID)
+	outcome.Losses = slices.DeleteFunc(losses, func(loss explain.Loss) bool {
+		outermost, _, _ := strings.Cut(loss.Resource, "/")
+		return slices.Contains(request.Options.Retain, outermost)
+	})
 	if err == nil {
 		outcome.RealChange, err = realChange(s, st, request.Options, st.Revision)
 	}

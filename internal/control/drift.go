@@ -57,9 +57,12 @@ func (s *Service) detect(ctx context.Context, drift *Drift, ref engine.Ref, pref
 	if err != nil {
 		return err
 	}
-	mask := s.maskOf(st)
+	v, err := s.veilOf(st)
+	if err != nil {
+		return err
+	}
 	for _, resource := range resources {
-		view := ResourceDrift{Resource: prefix + resource.LogicalID, Type: resource.Type, PhysicalID: mask(resource.PhysicalID), Status: stack.NotChecked}
+		view := v.driftOf(prefix, resource)
 		switch {
 		case resource.Current() == nil:
 			continue
@@ -71,15 +74,22 @@ func (s *Service) detect(ctx context.Context, drift *Drift, ref engine.Ref, pref
 				continue
 			}
 			view.Status, drift.Status = stack.Gone, stack.Drifted
-		case resource.Drift != nil:
-			view.Status = resource.Drift.Status
-			for _, d := range resource.Drift.Differences {
-				view.Differences = append(view.Differences, Difference{d.Path.String(), redactedJSON(d.Before), redactedJSON(d.After)})
-			}
 		}
 		drift.Resources = append(drift.Resources, view)
 	}
 	return nil
+}
+
+// driftOf returns what the last detection found in a resource.
+func (v *veil) driftOf(prefix string, resource stack.Resource) ResourceDrift {
+	view := ResourceDrift{Resource: prefix + resource.LogicalID, Type: resource.Type, PhysicalID: v.Text(resource.PhysicalID), Status: stack.NotChecked}
+	if found := resource.Drift; found != nil {
+		view.Status = found.Status
+		for _, d := range found.Differences {
+			view.Differences = append(view.Differences, Difference{v.Text(d.Path.String()), redactedJSON(v.Value(d.Before)), redactedJSON(v.Value(d.After))})
+		}
+	}
+	return view
 }
 
 func redactedJSON(v value.Value) json.RawMessage {

@@ -52,7 +52,7 @@ func (s *Service) Listing(ctx context.Context, ref StackRef) (Excerpt, error) {
 	listing := Excerpt{At: revision.FileName}
 	if src := v.sourceOf(diag.Range{File: &diag.File{Name: revision.FileName, Text: revision.Body}}); src != nil {
 		for i, line := range src.lines {
-			listing.Lines = append(listing.Lines, Line{Number: int32(i + 1), Before: v.text(line)})
+			listing.Lines = append(listing.Lines, Line{Number: int32(i + 1), Before: v.Text(line)})
 		}
 	}
 	return listing, err
@@ -87,12 +87,12 @@ func (v *veil) excerpt(at diag.Range, above, below int32) Excerpt {
 }
 
 func (v *veil) line(text string, number int32, at diag.Range) Line {
-	masked := v.text(text)
+	masked := v.Text(text)
 	if number != at.Line {
 		return Line{Number: number, Before: clip(masked, false)}
 	}
 	before, marked, after := diag.Range{File: &diag.File{Text: text}, Line: 1, Column: at.Column, Width: at.Width}.Cut()
-	if before, marked, after = v.text(before), v.text(marked), v.text(after); before+marked+after != masked {
+	if before, marked, after = v.Text(before), v.Text(marked), v.Text(after); before+marked+after != masked {
 		return Line{Number: number, Marked: clip(masked, false)} // the cut went through a secret
 	}
 	return Line{number, clip(before, true), clip(marked, false), clip(after, false)}
@@ -134,15 +134,15 @@ func (v *veil) declaration(resource *plan.Resource) Excerpt {
 func (v *veil) annotate(findings diag.Findings) (annotated []Annotated) {
 	const around = 3
 	for _, f := range findings {
-		a := Annotated{Code: f.Code, Severity: f.Severity, Message: v.text(f.Message), Resource: f.Resource, Source: v.excerpt(f.At, around, around)}
+		a := Annotated{Code: f.Code, Severity: f.Severity, Message: v.Text(f.Message), Resource: f.Resource, Source: v.excerpt(f.At, around, around)}
 		if f.AWS != f.Message {
-			a.AWS = v.text(f.AWS)
+			a.AWS = v.Text(f.AWS)
 		}
 		if f.Fix != nil {
-			a.Fix, a.Snippet = v.text(f.Fix.Message), v.aim.Direct(v.text(f.Fix.Snippet))
+			a.Fix, a.Snippet = v.Text(f.Fix.Message), v.aim.Direct(v.Text(f.Fix.Snippet))
 		}
 		for _, note := range f.Notes {
-			a.Notes = append(a.Notes, Remark{v.text(note.Message), v.excerpt(note.At, 0, 0)})
+			a.Notes = append(a.Notes, Remark{v.Text(note.Message), v.excerpt(note.At, 0, 0)})
 		}
 		annotated = append(annotated, a)
 	}
@@ -153,8 +153,8 @@ func (v *veil) annotate(findings diag.Findings) (annotated []Annotated) {
 type Field struct{ Name, Value string }
 
 func (v *veil) fields(of value.Value) (fields []Field) {
-	for _, entry := range v.value(of).Entries() {
-		fields = append(fields, Field{v.text(entry.Key), v.text(entry.Value.String())})
+	for _, entry := range v.Value(of).Entries() {
+		fields = append(fields, Field{v.Text(entry.Key), v.Text(entry.Value.String())})
 	}
 	return fields
 }

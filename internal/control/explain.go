@@ -13,11 +13,16 @@ import (
 
 func (s *Service) explainer() *explain.Explainer { return &explain.Explainer{System: s.System} }
 
+// offlineExplainer is for the console's views, which an open page asks for again and again.
+func (s *Service) offlineExplainer() *explain.Explainer {
+	return &explain.Explainer{System: s.System, Offline: true}
+}
+
 // Plan says what a deployment would do and why, and changes nothing.
 func (s *Service) Plan(ctx context.Context, request DeployRequest) (explain.Plan, error) {
 	proposal, err := s.preview(ctx, request)
 	if err != nil {
-		return explain.Plan{}, s.redact(request, err)
+		return explain.Plan{}, s.redact(ctx, request, err)
 	}
 	return s.explainer().Plan(ctx, proposal)
 }
@@ -85,14 +90,21 @@ func (r Repair) Commands() (commands []string) {
 
 // Repair works out how to repair a stack, and does so once the caller has agreed.
 func (s *Service) Repair(ctx context.Context, request RepairRequest) (r Repair, err error) {
-	st, err := s.find(ctx, request.Stack)
+	st, v, err := s.open(ctx, request.Stack)
 	if err != nil {
 		return r, err
 	}
 	if r.Plan, err = repair.Make(ctx, s.explainer(), st.ID); err != nil {
-		return r, err
+		return r, v.Refusal(err)
 	}
-	r.Outcomes = []repair.Outcome{}
+	r.Outcomes, r.Findings = []repair.Outcome{}, v.Findings(r.Findings)
+	for i := range r.Steps {
+		step := &r.Steps[i]
+		step.Description = v.Text(step.Description)
+		for j, command := range step.Commands {
+			step.Commands[j] = v.Text(command)
+		}
+	}
 	if request.Agreed != nil && !slices.Equal(request.Agreed, r.Commands()) {
 		return r, diag.Invalid("%s has changed since those steps were worked out; run repair again", st.Name)
 	} else if request.Agreed != nil {

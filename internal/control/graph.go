@@ -71,7 +71,7 @@ func (s *Service) Graph(ctx context.Context, ref StackRef, pick Pick) (g Graph, 
 	}
 	for _, event := range events {
 		if state, seen := g.States[event.LogicalID]; event.LogicalID != "" && event.Status.IsFailure() && !wasCancelled(event) {
-			mark(event.LogicalID, event.Type, State{event.Status, v.text(event.Reason)})
+			mark(event.LogicalID, event.Type, State{event.Status, v.Text(event.Reason)})
 		} else if seen {
 			g.States[event.LogicalID] = State{event.Status, state.Failure}
 		}
@@ -117,7 +117,7 @@ func (v *veil) graph(target *plan.Target, pick Pick) Graph {
 
 // describe adds what was applied to a resource, and what it reported.
 func (v *veil) describe(member *Member, resource stack.Resource) {
-	member.PhysicalID, member.Reason = v.text(resource.PhysicalID), v.text(resource.Reason)
+	member.PhysicalID, member.Reason = v.Text(resource.PhysicalID), v.Text(resource.Reason)
 	if _, _, isID := stack.ParseARN(resource.PhysicalID); isID && resource.Type == plan.StackType {
 		member.NestedID = resource.PhysicalID
 	}
@@ -131,6 +131,6 @@ func (v *veil) describe(member *Member, resource stack.Resource) {
 	member.Properties, member.Attributes = v.fields(instance.Definition.Properties), v.fields(instance.Resource.Attributes)
 	member.Attributes = slices.DeleteFunc(member.Attributes, func(f Field) bool { return f.Value == "" })
 	for _, assumption := range instance.Assumptions {
-		member.Assumptions = append(member.Assumptions, v.text(assumption))
+		member.Assumptions = append(member.Assumptions, v.Text(assumption))
 	}
 }

@@ -25,9 +25,9 @@ func (s *Service) Inspect(ctx context.Context, request DeployRequest) (Inspectio
 	if err != nil {
 		return Inspection{}, err
 	}
-	changeSet, err := s.changeSetRequest(ctx, st, request)
+	changeSet, err := s.ChangeSetRequest(ctx, st, request)
 	if err != nil {
-		return Inspection{}, s.redact(request, err)
+		return Inspection{}, s.redact(ctx, request, err)
 	}
 	for _, declared := range outlineOf(request.Template).Parameters {
 		given := changeSet.Parameters[declared.Name].Or(declared.Body.Get("Default"))
@@ -41,7 +41,7 @@ func (s *Service) Inspect(ctx context.Context, request DeployRequest) (Inspectio
 		}
 	}
 	document, target, err := s.Engine.Inspect(ctx, changeSet.Request)
-	if err = s.redact(request, err); target == nil {
+	if err = s.redact(ctx, request, err); target == nil {
 		return Inspection{}, err
 	}
 	inspection := Inspection{Template: redactedJSON(document), Diagram: diagram.Of(target)}

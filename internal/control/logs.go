@@ -35,9 +35,9 @@ func (s *Service) Logs(ctx context.Context, ref StackRef) (logs []Log, err error
 		}
 		for _, id := range slices.Sorted(maps.Keys(written)) {
 			const kept = 500
-			lines := slices.Collect(strings.Lines(v.text(written[id])))
+			lines := slices.Collect(strings.Lines(v.Text(written[id])))
 			omitted := max(len(lines)-kept, 0)
-			logs = append(logs, Log{resource.LogicalID, resource.Type, v.text(id), diag.Printable(strings.Join(lines[omitted:], "")), omitted})
+			logs = append(logs, Log{resource.LogicalID, resource.Type, v.Text(id), diag.Printable(strings.Join(lines[omitted:], "")), omitted})
 		}
 	}
 	return logs, nil

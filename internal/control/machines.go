@@ -29,8 +29,8 @@ type InstanceFile struct {
 	Content  []byte `json:"content"`
 }
 
-func (s *Service) machines(ctx context.Context, request MachineRequest) (machines []boot.Machine, mask func(string) string, err error) {
-	st, err := s.find(ctx, request.Stack)
+func (s *Service) machines(ctx context.Context, request MachineRequest) (machines []boot.Machine, v *veil, err error) {
+	st, v, err := s.open(ctx, request.Stack)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -41,28 +41,28 @@ func (s *Service) machines(ctx context.Context, request MachineRequest) (machine
 	if err == nil && len(machines) == 0 {
 		err = diag.Invalid("%s has no booted instance named %s; one is booted if it has user data and is launched with --boot", st.Name, request.Resource)
 	}
-	return machines, s.maskOf(st), err
+	return machines, v, err
 }
 
 // BootLogs returns the log of each of a resource's instances.
 func (s *Service) BootLogs(ctx context.Context, request MachineRequest) (logs []BootLog, err error) {
-	machines, mask, err := s.machines(ctx, request)
+	machines, v, err := s.machines(ctx, request)
 	for _, m := range machines {
 		log, readErr := s.Machines.Log(m.ID)
-		logs, err = append(logs, BootLog{m.ID, !m.Terminated.IsZero(), mask(log)}), errors.Join(err, readErr)
+		logs, err = append(logs, BootLog{m.ID, !m.Terminated.IsZero(), v.Text(log)}), errors.Join(err, readErr)
 	}
 	return logs, err
 }
 
 // InstanceFiles returns a file from each of a resource's instances.
 func (s *Service) InstanceFiles(ctx context.Context, request MachineRequest) (files []InstanceFile, err error) {
-	machines, mask, err := s.machines(ctx, request)
+	machines, v, err := s.machines(ctx, request)
 	for _, m := range machines {
 		content, err := s.Machines.ReadFile(m, request.Path)
 		if err != nil {
 			return nil, diag.Invalid("%v", err)
 		}
-		files = append(files, InstanceFile{m.ID, []byte(mask(string(content)))})
+		files = append(files, InstanceFile{m.ID, []byte(v.Text(string(content)))})
 	}
 	return files, err
 }

@@ -65,7 +65,7 @@ func (s *Service) Diagnose(ctx context.Context, ref StackRef) (Diagnosis, error)
 	if err != nil || st.Status == stack.ReviewInProgress || st.Status.IsSuccess() && st.Reason == "" && !st.Operation.Automatic {
 		return Diagnosis{}, err
 	}
-	explanation, err := s.explainer().Stack(ctx, st.ID)
+	explanation, err := s.offlineExplainer().Stack(ctx, st.ID)
 	if st.Status.IsBusy() {
 		// That a resource is still under way needs no telling, unless someone can help it on.
 		explanation.Findings = slices.DeleteFunc(explanation.Findings, func(f diag.Finding) bool { return f.Severity == diag.SeverityNote && f.Fix == nil })
@@ -73,7 +73,7 @@ func (s *Service) Diagnose(ctx context.Context, ref StackRef) (Diagnosis, error)
 			return Diagnosis{}, err
 		}
 	}
-	return Diagnosis{v.text(explanation.Summary), v.annotate(explanation.Findings)}, err
+	return Diagnosis{v.Text(explanation.Summary), v.annotate(explanation.Findings)}, err
 }
 
 // Values are what goes into a stack and what comes out, by name.
@@ -100,13 +100,13 @@ func (s *Service) Values(ctx context.Context, ref StackRef) (values Values, err 
 	}
 	sorted := func(texts map[string]string) (fields []Field) {
 		for _, name := range slices.Sorted(maps.Keys(texts)) {
-			fields = append(fields, Field{name, v.text(texts[name])})
+			fields = append(fields, Field{name, v.Text(texts[name])})
 		}
 		return fields
 	}
 	values.Parameters, values.Tags = sorted(detail.Parameters), sorted(detail.Tags)
 	for _, output := range sorted(detail.Outputs) {
-		values.Outputs = append(values.Outputs, Output{output, v.text(detail.Exports[output.Name])})
+		values.Outputs = append(values.Outputs, Output{output, v.Text(detail.Exports[output.Name])})
 	}
 	return values, nil
 }
@@ -122,7 +122,7 @@ func (s *Service) History(ctx context.Context, ref StackRef) ([]Event, error) {
 		return nil, err
 	}
 	for i, event := range progress.Events {
-		progress.Events[i].PhysicalID, progress.Events[i].Reason = v.text(event.PhysicalID), v.text(event.Reason)
+		progress.Events[i].PhysicalID, progress.Events[i].Reason = v.Text(event.PhysicalID), v.Text(event.Reason)
 	}
 	slices.Reverse(progress.Events)
 	return progress.Events, nil
@@ -137,17 +137,9 @@ func (s *Service) LastDrift(ctx context.Context, ref StackRef) (drift RecordedDr
 	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
 	drift.Status, drift.Checked = st.Drift.Status, st.Drift.Time
 	for _, resource := range resources {
-		if resource.Current() == nil {
-			continue
+		if resource.Current() != nil {
+			drift.Resources = append(drift.Resources, v.driftOf("", resource))
 		}
-		view := ResourceDrift{Resource: resource.LogicalID, Type: resource.Type, PhysicalID: v.text(resource.PhysicalID), Status: stack.NotChecked}
-		if found := resource.Drift; found != nil {
-			view.Status = found.Status
-			for _, d := range found.Differences {
-				view.Differences = append(view.Differences, Difference{v.text(d.Path.String()), redactedJSON(v.value(d.Before)), redactedJSON(v.value(d.After))})
-			}
-		}
-		drift.Resources = append(drift.Resources, view)
 	}
 	order := []stack.DriftStatus{stack.Gone, stack.Modified, stack.InSync, stack.NotChecked}
 	slices.SortStableFunc(drift.Resources, func(a, b ResourceDrift) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })

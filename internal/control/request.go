@@ -34,20 +34,32 @@ type DeployRequest struct {
 	Consent     Consent           `json:"consent,omitzero"`
 }
 
+// Given returns the values that the request itself has for parameters.
+func (r DeployRequest) Given() map[string]value.Value {
+	given := map[string]value.Value{}
+	for _, parameter := range r.Parameters {
+		if given[parameter.Key] = value.String(parameter.Value).At(parameter.At); parameter.UsePrevious {
+			delete(given, parameter.Key)
+		}
+	}
+	return given
+}
+
 // preview works out what a deployment would do, and changes nothing.
 func (s *Service) preview(ctx context.Context, request DeployRequest) (*engine.Proposal, error) {
 	st, err := s.locate(request.Stack)
 	if err != nil {
 		return nil, err
 	}
-	changeSet, err := s.changeSetRequest(ctx, st, request)
+	changeSet, err := s.ChangeSetRequest(ctx, st, request)
 	if err != nil {
 		return nil, err
 	}
 	return s.Engine.Preview(ctx, changeSet)
 }
 
-func (s *Service) changeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (c engine.ChangeSetRequest, err error) {
+// ChangeSetRequest returns what the engine is asked, to bring a stack to a request.
+func (s *Service) ChangeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (c engine.ChangeSetRequest, err error) {
 	if st.Status == stack.RollbackComplete {
 		st.Settings = stack.Settings{} // it will be made anew
 	}
@@ -55,13 +67,7 @@ func (s *Service) changeSetRequest(ctx context.Context, st stack.Stack, request 
 	c.Request = engine.Request{
 		Stack: engine.Ref{Scope: st.Scope, NameOrID: st.Name}, Template: request.Template, KeepParameters: true,
 		Capabilities: engine.AllCapabilities(), Options: request.Options, Policy: request.StackPolicy,
-		Parameters: map[string]value.Value{},
-	}
-	for _, parameter := range request.Parameters {
-		c.Parameters[parameter.Key] = value.String(parameter.Value).At(parameter.At)
-		if parameter.UsePrevious {
-			delete(c.Parameters, parameter.Key)
-		}
+		Parameters: request.Given(),
 	}
 	if c.Tags, err = mergeTags(st.Settings.Tags, request); err != nil {
 		return c, err

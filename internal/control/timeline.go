@@ -58,7 +58,7 @@ func (s *Service) Timeline(ctx context.Context, ref StackRef) (timeline Timeline
 	if err != nil {
 		return nil, err
 	}
-	v.masks = append(v.masks, s.maskOf(st, events...))
+	s.addSecrets(&v.Secrets, st, events...)
 	linked := map[[2]string]bool{}
 	for _, number := range st.Revisions {
 		target, err := s.Engine.Target(st.ID, number)
@@ -122,7 +122,7 @@ func (v *veil) operation(events []stack.Event, isLocal bool) Operation {
 		span := &phase.Spans[open[event.LogicalID]]
 		span.End, span.Status, span.Cancelled, span.lastEvent = now.End, event.Status, wasCancelled(event), event.Number
 		if !event.Status.IsBusy() {
-			span.Reason = v.text(event.Reason)
+			span.Reason = v.Text(event.Reason)
 			delete(open, event.LogicalID)
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"net/url"
 
-	"formwork/internal/explain"
 	"formwork/internal/packaging"
 	"formwork/internal/provider"
+	"formwork/internal/redact"
 )
 
 // Package packages a template into a scope's bucket of artifacts. Of the options it
@@ -21,7 +21,7 @@ func (c *Client) Package(ctx context.Context, scope provider.Scope, name string,
 		options.Upload = func(ctx context.Context, key string, data []byte) error { return c.Upload(ctx, scope, key, data) }
 	}
 	project, err := packaging.Package(ctx, name, options)
-	return project, explain.RedactRefusal(err)
+	return project, new(redact.Secrets).Refusal(err)
 }
 
 // bucket is reached through S3's API, like any client's.

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"formwork/internal/engine"
 	"formwork/internal/explain"
 	"formwork/internal/plan"
+	"formwork/internal/redact"
 	"formwork/internal/stack"
 	"formwork/internal/template"
 	"formwork/internal/value"
@@ -19,9 +19,7 @@ import (
 // veil hides the secrets of a stack and its nested stacks from views that quote more
 // than a finding does: whole templates, properties, attributes and logs.
 type veil struct {
-	secrets []string
-	// masks know the secrets that only old events remember.
-	masks   []func(string) string
+	redact.Secrets
 	sources []*source
 	aim     explain.Aim
 }
@@ -63,7 +61,7 @@ func (s *Service) cover(v *veil, st stack.Stack, withNested bool) error {
 	if err != nil {
 		return unlessGone(err)
 	}
-	v.masks = append(v.masks, s.maskOf(st))
+	s.addSecrets(&v.Secrets, st)
 	for _, number := range slices.Backward(st.Revisions) {
 		revision, err := s.Engine.Revision(st.ID, number)
 		if err != nil {
@@ -80,7 +78,7 @@ func (s *Service) cover(v *veil, st stack.Stack, withNested bool) error {
 		for _, instance := range resource.Instances {
 			for _, attribute := range instance.Resource.Attributes.Entries() {
 				if known && facts.IsSecret(attribute.Key) {
-					v.hide(attribute.Value.Text())
+					v.Add(attribute.Value.Text())
 				}
 			}
 		}
@@ -97,23 +95,10 @@ func (s *Service) cover(v *veil, st stack.Stack, withNested bool) error {
 	return nil
 }
 
-func (v *veil) hide(secret string) {
-	const shortest = 4 // as in maskOf
-	if len(secret) >= shortest && !slices.Contains(v.secrets, secret) {
-		v.secrets = append(v.secrets, secret, strings.ToLower(secret))
-		slices.SortFunc(v.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	}
-}
-
 // addRevision takes in a revision's secrets and its text. The target may be nil.
 func (v *veil) addRevision(revision stack.Revision, target *plan.Target) {
 	for _, parameter := range revision.Settings.Parameters {
-		parameter.Resolved.Or(parameter.Given).Walk(func(part value.Value) bool {
-			if part.IsSecret() {
-				v.hide(part.Text())
-			}
-			return true
-		})
+		v.Collect(parameter.Given, parameter.Resolved)
 	}
 	src := &source{file: &diag.File{Name: revision.FileName, Text: revision.Body}}
 	src.lines = strings.Split(strings.TrimSuffix(strings.ReplaceAll(revision.Body, "\r\n", "\n"), "\n"), "\n")
@@ -127,7 +112,7 @@ func (v *veil) addRevision(revision stack.Revision, target *plan.Target) {
 	}
 	for _, parameter := range document.Get("Parameters").Entries() {
 		if secret := parameter.Value.Get("Default"); parameter.Value.Get("NoEcho").IsTrue() && !secret.Range().IsZero() {
-			v.hide(secret.Text())
+			v.Add(secret.Text())
 			src.blot(secret, document)
 		}
 	}
@@ -167,24 +152,4 @@ func keyAfter(document value.Value, at diag.Range) diag.Range {
 		return true
 	})
 	return next
-}
-
-func (v *veil) text(text string) string {
-	for _, secret := range v.secrets {
-		text = strings.ReplaceAll(text, secret, value.Mask)
-	}
-	for _, mask := range v.masks {
-		text = mask(text)
-	}
-	return text
-}
-
-// value masks before anything is encoded, since an escaped secret would not be found.
-func (v *veil) value(shown value.Value) value.Value {
-	return shown.Redacted().Rewrite(func(part value.Value) value.Value {
-		if masked := v.text(part.Text()); part.IsScalar() && masked != part.Text() {
-			return value.String(masked)
-		}
-		return part
-	})
 }

@@ -45,24 +45,23 @@ func (e *Engine) InstallExports(scope provider.Scope, exports []stack.Export) {
 }
 
 // Install records a stack that was deployed elsewhere, as if this engine had deployed
-// it. It calls no provider: the resources must be in the cloud already. It returns
-// what was applied to each, by logical id, as far as the template tells.
-func (e *Engine) Install(ctx context.Context, c Copy) (map[string]eval.Definition, error) {
+// it. It calls no provider: the resources must be in the cloud already.
+func (e *Engine) Install(ctx context.Context, c Copy) error {
 	if c.Stack.Status.IsBusy() || c.Stack.Status == stack.DeleteComplete || c.Stack.Status == stack.ReviewInProgress {
-		return nil, diag.Invalid("Stack %s is in %s state and cannot be copied.", c.Stack.Name, c.Stack.Status)
+		return diag.Invalid("Stack %s is in %s state and cannot be copied.", c.Stack.Name, c.Stack.Status)
 	}
 	d := draft{stack: c.Stack}
 	revision, err := e.preparation(ctx, d, c.Request, true).prepare()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	e.mu.Lock()
 	defer e.unlock()
 	s, err := e.claim(d)
 	if errors.Is(err, errOvertaken) {
-		return nil, diag.Invalid("Stack [%s] already exists", c.Stack.Name)
+		return diag.Invalid("Stack [%s] already exists", c.Stack.Name)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	s.Created = c.Stack.Created
 	e.addRevision(s, revision)
@@ -83,17 +82,17 @@ func (e *Engine) Install(ctx context.Context, c Copy) (map[string]eval.Definitio
 		s.Operation.OperationEntry = event.Operation
 		e.appendEvent(s, event)
 	}
-	return e.installResources(ctx, s, revision, c.Resources), nil
+	e.installResources(ctx, s, revision, c.Resources)
+	return nil
 }
 
-func (e *Engine) installResources(ctx context.Context, s *liveStack, revision *compiled, copies []CopiedResource) map[string]eval.Definition {
+func (e *Engine) installResources(ctx context.Context, s *liveStack, revision *compiled, copies []CopiedResource) {
 	env := eval.Env{Outside: e.outsideOf(ctx, revision), Resource: func(logicalID, attribute string) value.Value {
 		if i := slices.IndexFunc(copies, func(c CopiedResource) bool { return c.LogicalID == logicalID }); i >= 0 {
 			return copies[i].Resource.Attribute(attribute)
 		}
 		return value.Value{}
 	}}
-	applied := map[string]eval.Definition{}
 	for _, copied := range copies {
 		resource := &stack.Resource{
 			LogicalID: copied.LogicalID, Type: copied.Type, Status: copied.Status, Reason: copied.Reason,
@@ -111,7 +110,6 @@ func (e *Engine) installResources(ctx context.Context, s *liveStack, revision *c
 		if target := revision.Resource(copied.LogicalID); target != nil {
 			instance.Definition, _ = revision.Define(target, env) // an attribute that could not be read stays unknown
 		}
-		resource.Bound, applied[copied.LogicalID] = resource.Add(instance).Generation, instance.Definition
+		resource.Bound = resource.Add(instance).Generation
 	}
-	return applied
 }

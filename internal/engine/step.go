@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"formwork/internal/diag"
 	"formwork/internal/eval"
 	"formwork/internal/provider"
+	"formwork/internal/redact"
 	"formwork/internal/stack"
 	"formwork/internal/template"
 	"formwork/internal/value"
@@ -286,31 +286,23 @@ func (t *task) newRequest() (*provider.Request, diag.Findings) {
 	if template.IsCustomResource(request.Type) {
 		return request, nil // AWS hands them references to secrets as text
 	}
-	secrets := func(lookup eval.Lookup) (value.Value, error) { return t.lookUp(t.ctx, s.Scope, lookup) }
+	secrets := func(lookup eval.Lookup) (secret value.Value, err error) {
+		scope := s.Scope
+		t.unlocked(func() { secret, err = t.lookUp(t.ctx, scope, lookup) }) // it may be on AWS
+		return secret, err
+	}
 	request.Previous, _ = eval.Reveal(request.Previous, secrets)
 	var findings diag.Findings
 	request.Properties, findings = eval.Reveal(request.Properties, secrets)
 	return request, findings
 }
 
-// secrets returns the secret texts in the open step's request. Very short ones are
-// left out: masking every "1" would hide nothing and garble everything.
-func (t *task) secrets() []string {
-	if t.request == nil {
-		return nil
+// secrets returns those of the open step's request.
+func (t *task) secrets() (secrets redact.Secrets) {
+	if t.request != nil {
+		secrets.Collect(t.request.Properties)
 	}
-	return secretsIn(t.request.Properties)
-}
-
-func secretsIn(v value.Value) (texts []string) {
-	const shortest = 4
-	v.Walk(func(part value.Value) bool {
-		if part.IsSecret() && len(part.Text()) >= shortest {
-			texts = append(texts, part.Text())
-		}
-		return true
-	})
-	return texts
+	return secrets
 }
 
 // scrub masks the request's secrets in a provider's message, and the stack's: code
@@ -318,24 +310,19 @@ func secretsIn(v value.Value) (texts []string) {
 func (t *task) scrub(message string) string {
 	secrets := t.secrets()
 	for _, parameter := range t.stack.Settings.Parameters {
-		if parameter.NoEcho {
-			secrets = append(secrets, secretsIn(parameter.Value())...)
-		}
+		secrets.Collect(parameter.Value())
 	}
-	for _, secret := range secrets {
-		message = strings.ReplaceAll(message, secret, value.Mask)
-	}
-	return message
+	return secrets.Text(message)
 }
 
 // conceal marks the attributes that echo one of the request's secrets.
 func (t *task) conceal(attributes value.Value) value.Value {
 	secrets := t.secrets()
-	if attributes = value.Detached(attributes); secrets == nil {
+	if attributes = value.Detached(attributes); secrets.IsEmpty() {
 		return attributes
 	}
 	return attributes.Rewrite(func(part value.Value) value.Value {
-		if slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(part.Text(), secret) }) {
+		if secrets.AreIn(part.Text()) {
 			return part.Secret()
 		}
 		return part

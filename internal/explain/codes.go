@@ -24,6 +24,7 @@ const (
 	CodeNotRerun      diag.Code = "script-not-rerun"
 	CodeNotRolled     diag.Code = "instances-not-replaced"
 	CodeRenamed       diag.Code = "renamed-resource"
+	CodeImmutable     diag.Code = "immutable"
 	CodeStillAttached diag.Code = "still-attached"
 )
 

@@ -16,7 +16,7 @@ func (u *update) describeChanges() []Change {
 	for _, change := range u.ordered() {
 		described = append(described, u.describe(change))
 	}
-	return described
+	return append(described, u.undecided()...)
 }
 
 func (u *update) describe(change *plan.Change) Change {
@@ -24,11 +24,17 @@ func (u *update) describe(change *plan.Change) Change {
 	if change.Action != plan.Modify && !u.creates() {
 		described.Causes = u.causesOfPresence(change)
 	}
+	if described.Risk = u.riskOf(change); described.Risk != "" {
+		described.Data = AtRisk
+	}
 	child := u.nested[change.LogicalID]
-	if child != nil {
+	switch isStack := change.Type == plan.StackType; {
+	case child != nil:
 		described.Nested = child.describeChanges()
-	} else if change.Action == plan.Remove && change.Type == plan.StackType && change.Policy != eval.Retain {
+	case isStack && change.Action == plan.Remove && change.Policy != eval.Retain:
 		described.Nested = u.describeDeletion(change.PhysicalID)
+	case isStack && change.Action == plan.Modify:
+		described.Nested = risked(u.describeDeletion(change.PhysicalID), "its stack's template is not known yet")
 	}
 	for _, detail := range change.Details {
 		if detail.Attribute == plan.Tags {
@@ -60,43 +66,6 @@ func actionOf(change *plan.Change) Action {
 		return MayUpdate
 	}
 	return Update
-}
-
-func (u *update) fateOf(change *plan.Change) Fate {
-	if change.Action != plan.Remove && !change.Replaces {
-		return ""
-	}
-	return u.fate(change.Type, change.Policy)
-}
-
-func (q *inquiry) fate(typeName string, policy eval.Policy) Fate {
-	switch facts, known := q.engine.Catalog().Type(typeName); {
-	case !known || !facts.Stateful:
-		return ""
-	case policy == eval.Retain:
-		return Retained
-	case policy == eval.Snapshot:
-		return Snapshotted
-	}
-	return Lost
-}
-
-// describeDeletion lists what goes with a nested stack.
-func (q *inquiry) describeDeletion(stackID string) (changes []Change) {
-	_, resources := q.resources(stackID)
-	for _, resource := range resources {
-		current := resource.Current()
-		if current == nil {
-			continue
-		}
-		policy := plan.Disposal(q.engine.Catalog(), current.Definition, current.Definition.DeletionPolicy)
-		change := Change{LogicalID: resource.LogicalID, Type: resource.Type, PhysicalID: resource.PhysicalID, Action: Remove, Data: q.fate(resource.Type, policy)}
-		if resource.Type == plan.StackType && policy != eval.Retain {
-			change.Nested = q.describeDeletion(resource.PhysicalID)
-		}
-		changes = append(changes, change)
-	}
-	return changes
 }
 
 // The effects of a difference.

@@ -23,6 +23,11 @@ func (f failure) diagnose() diag.Finding {
 	}
 	attachment, attaches := f.resource.Facts.Attaches()
 	isReplacement := event.Status == stack.UpdateFailed && current != nil && f.resource.Facts.Replaces(current.Definition.Properties, event.Properties)
+	var heldAt value.Path
+	var held value.Value
+	if isReplacement {
+		heldAt, held = f.resource.Facts.Held(current.Definition.Properties, event.Properties)
+	}
 	switch {
 	case event.Status == stack.DeleteFailed:
 		return f.failedDeletion()
@@ -31,6 +36,11 @@ func (f failure) diagnose() diag.Finding {
 	case isReplacement && attaches && value.Equal(current.Definition.Properties.Get(attachment.Thing), event.Properties.Get(attachment.Thing)) &&
 		slices.Contains(f.cause.Related, current.Definition.Properties.Get(attachment.Holder).Text()):
 		return f.withReplacement(stillAttached(f.resource, attachment, event.Properties), current)
+	case heldAt != nil && (slices.Contains(f.cause.Related, current.Resource.PhysicalID) || strings.Contains(event.Reason, held.Text())):
+		return f.withReplacement(stillHeld(f.resource, heldAt, held), current)
+	case f.cause.Code == provider.NotUpdatable && current != nil && f.cause.Path != nil &&
+		slices.Equal(f.cause.Path, f.resource.Facts.Immutable(current.Definition.Properties, event.Properties)):
+		return immutable(f.resource, f.cause.Path)
 	case f.cause.Code == provider.NotFound && !isReplacement && current != nil && f.isGone(f.stack.Scope, event.Type, current.Resource):
 		finding := f.deletedOutside(f.stack, event.LogicalID, at, current.Deployed)
 		finding.Severity, finding.Message = diag.SeverityError, finding.Message+", so it cannot be updated"
@@ -91,6 +101,7 @@ func (f failure) plain() diag.Finding {
 				finding = finding.Suggesting(f.event.Properties.Follow(path).String(), problem.Candidates)
 			}
 		}
+		finding = f.withWrongID(finding, path)
 		for _, origin := range plan.OriginsAt(f.resource.Definition.Properties, path) {
 			if origin.Kind == value.FromParameter {
 				finding = finding.WithNote(f.revision.Template.Parameter(origin.Name).At, "the parameter %s is %s", origin.Name, shown(f.revision.Parameter(origin.Name)))
@@ -99,6 +110,24 @@ func (f failure) plain() diag.Finding {
 	}
 	for _, id := range f.cause.Related {
 		finding = f.withRelated(finding, id)
+	}
+	return finding
+}
+
+// withWrongID says what a value is, if it cannot be the id that its property takes.
+func (f failure) withWrongID(finding diag.Finding, path value.Path) diag.Finding {
+	for _, reference := range f.resource.Facts.References(f.event.Properties) {
+		if !reference.IsWrong || !slices.Equal(reference.Path, path) {
+			continue
+		}
+		written := f.resource.Body.Get(plan.Properties).Follow(path)
+		if finding = finding.WithFix("give it the id of an %s", reference.Type); written.Text() == reference.ID && f.revision.declares(reference.ID) {
+			call := spellCall("Ref", reference.ID, written.Range())
+			return finding.WithFix("this is text, and no reference; write %s", call).WithEdits(diag.Edit{At: written.Range(), Text: call})
+		}
+		if other := f.revision.Resource(f.logicalIDOf(reference.ID)); other != nil {
+			return finding.WithNote(other.At, "%s is %s, an %s", reference.ID, other.LogicalID, other.Type)
+		}
 	}
 	return finding
 }

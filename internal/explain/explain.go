@@ -22,13 +22,18 @@ import (
 	"formwork/internal/plan"
 	"formwork/internal/provider"
 	"formwork/internal/provider/remote"
+	"formwork/internal/redact"
 	"formwork/internal/stack"
 	"formwork/internal/template"
 	"formwork/internal/value"
 )
 
 // Explainer explains the stacks of one system.
-type Explainer struct{ *host.System }
+type Explainer struct {
+	*host.System
+	// Offline keeps it from asking AWS whether real resources still exist.
+	Offline bool
+}
 
 // inquiry is one question. It keeps the first error of its many reads, so that the
 // code which words findings need not pass errors along; a failed read gives nothing.
@@ -42,12 +47,15 @@ type inquiry struct {
 	functions *invoke.Service
 	remote    *remote.Cloud
 	// secrets are the texts of the secret parameters and attributes that were read.
-	secrets []string
+	secrets redact.Secrets
 	err     error
 }
 
 func (x *Explainer) inquire(ctx context.Context) *inquiry {
-	q := &inquiry{ctx: ctx, engine: x.Engine, remote: x.Remote, history: map[provider.Scope][]trail.Event{}}
+	q := &inquiry{ctx: ctx, engine: x.Engine, history: map[provider.Scope][]trail.Event{}}
+	if !x.Offline {
+		q.remote = x.Remote
+	}
 	if x.Cloud != nil {
 		q.cloud, q.trail, q.functions = x.Cloud.Cloud, x.Cloud.Trail, x.Functions
 	}
@@ -78,9 +86,7 @@ func (q *inquiry) resources(stackID string) (stack.Stack, []stack.Resource) {
 	}
 	for _, resource := range resources {
 		for _, instance := range resource.Instances {
-			for _, attribute := range instance.Resource.Attributes.Entries() {
-				q.keepSecret(attribute.Value)
-			}
+			q.secrets.Collect(instance.Resource.Attributes)
 		}
 	}
 	return s, resources
@@ -130,7 +136,7 @@ func (x *Explainer) Script(ctx context.Context, stackID, path string) (string, d
 				return "", nil, diag.Invalid("the user data of %s is not text in base64, or is secret as a whole", path)
 			}
 			findings := about(source.LogicalID, r.literals(sourceOfScript(source).Value), r.checkScript(source))
-			return q.scrub(script), q.scrubFindings(Sift(findings, r.Template.Document)), q.err
+			return q.secrets.Text(script), q.secrets.Findings(Sift(findings, r.Template.Document)), q.err
 		}
 	}
 	if scripted == nil {

@@ -66,7 +66,7 @@ func (o *operation) failures() (failures []Failure) {
 			}
 		}
 		f := o.failure(event, phase)
-		for _, finding := range o.scrubFindings(Sift(f.findings(), f.revision.Template.Document)) {
+		for _, finding := range o.secrets.Findings(Sift(f.findings(), f.revision.Template.Document)) {
 			failures = append(failures, Failure{
 				finding.About(cmp.Or(event.LogicalID, finding.Resource)), strings.TrimSuffix(o.path(event.LogicalID), "/"),
 				o.stack.Name, f.revision.Target, event, o.outermost(f.inputs()),
@@ -173,9 +173,21 @@ func (f failure) inputs() []value.Origin {
 		}
 	}
 	for _, id := range f.cause.Related {
-		origins = append(origins, f.revision.attribute(f.logicalIDOf(id), plan.Properties).Origins()...)
+		related := f.revision.substance(f.logicalIDOf(id))
+		if len(f.cause.Path) > 0 {
+			related = related.Get(f.cause.Path[0]).Or(related)
+		}
+		origins = append(origins, related.Origins()...)
 	}
 	return f.revision.closure(append(origins, value.Origin{Kind: value.FromCondition, Name: f.resource.Body.Get("Condition").Text()}))
+}
+
+// substance returns a resource's properties without its tags, which cannot make another fail.
+func (r *revision) substance(logicalID string) value.Value {
+	if resource := r.Resource(logicalID); resource != nil {
+		return resource.Definition.Properties.Without(resource.Facts.TagProperty())
+	}
+	return value.Value{}
 }
 
 // isQuoted reports whether a text holds some part of a value.
@@ -197,7 +209,7 @@ func (r *revision) closure(origins []value.Origin) []value.Origin {
 		case key.Kind == value.FromCondition:
 			origins = append(origins, r.Condition(key.Name).Origins()...)
 		case key.Kind == value.FromAttribute:
-			origins = append(origins, r.attribute(key.Name, plan.Properties).Origins()...)
+			origins = append(origins, r.substance(key.Name).Origins()...)
 		}
 		seen[key] = true
 	}

@@ -68,12 +68,17 @@ func (r *revision) functionAsText(text value.Value) diag.Findings {
 	if match == nil || !r.declares(match[2]) {
 		return nil
 	}
-	call := "!" + match[1] + " " + match[2]
-	if isJSON(text.Range()) {
-		call = object(strings.Replace(match[1], "GetAtt", "Fn::GetAtt", 1), value.String(match[2])).JSON()
-	}
+	call := spellCall(match[1], match[2], text.Range())
 	return diag.Findings{diag.Warningf(CodeFunctionText, text.Range(), "this is the text %q, not a reference to %s", text.Text(), match[2]).
 		WithFix("write %s", call).WithEdits(diag.Edit{At: text.Range(), Text: call})}
+}
+
+// spellCall writes a Ref or a GetAtt in the syntax of the file at a place.
+func spellCall(function, name string, at diag.Range) string {
+	if isJSON(at) {
+		return object(strings.Replace(function, "GetAtt", "Fn::GetAtt", 1), value.String(name)).JSON()
+	}
+	return "!" + function + " " + name
 }
 
 func (r *revision) escapedCalls(text, body value.Value) (findings diag.Findings) {

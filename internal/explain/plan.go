@@ -39,6 +39,7 @@ const (
 	MayUpdate Action = "may update"
 	Replace   Action = "replace"
 	Remove    Action = "remove"
+	MayRemove Action = "may remove"
 )
 
 // Fate is what becomes of the data in a resource that is replaced or removed.
@@ -49,6 +50,7 @@ const (
 	Lost        Fate = "lost"
 	Snapshotted Fate = "snapshot"
 	Retained    Fate = "retained"
+	AtRisk      Fate = "at risk"
 )
 
 // Change is what happens to one resource.
@@ -58,8 +60,9 @@ type Change struct {
 	PhysicalID string `json:"physicalId,omitempty"`
 	Action     Action `json:"action"`
 	Interrupts bool   `json:"interrupts,omitempty"`
-	// Data is empty unless the resource holds data and goes.
-	Data Fate `json:"data,omitempty"`
+	// Data is empty unless the resource holds data and goes, or may. Risk says why it may.
+	Data Fate   `json:"data,omitempty"`
+	Risk string `json:"risk,omitempty"`
 	// Causes are those of an addition, a removal or new stack tags. Any other is in Details.
 	Causes  []Chain      `json:"causes,omitempty"`
 	Details []Difference `json:"details,omitempty"`
@@ -178,7 +181,8 @@ func (u *update) findings() diag.Findings {
 	if !u.creates() {
 		findings = slices.Concat(findings, u.idleInputs(), u.exportsInUse())
 		for _, change := range u.ordered() {
-			findings.Add(about(change.LogicalID, u.checkRemoval(change), u.checkReplacement(change), u.checkMachines(change), u.checkPresence(change))...)
+			findings.Add(about(change.LogicalID, u.checkRemoval(change), u.checkReplacement(change), u.checkImmutable(change),
+				u.checkMachines(change), u.checkPresence(change))...)
 		}
 	}
 	findings = Sift(findings, u.after.Template.Document)

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -40,8 +41,8 @@ func (p Plan) Summary() string {
 			parts = append(parts, fmt.Sprintf("%d to %s", counts[action], action))
 		}
 	}
-	if counts[MayUpdate] > 0 {
-		parts = append(parts, fmt.Sprintf("%d that may change", counts[MayUpdate]))
+	if count := counts[MayUpdate] + counts[MayRemove]; count > 0 {
+		parts = append(parts, fmt.Sprintf("%d that may change", count))
 	}
 	if parts == nil {
 		parts = []string{"no resource changes"}
@@ -91,7 +92,7 @@ func (p *page) paragraph(differences []Difference) {
 
 // Sign returns the one character that stands for the action.
 func (a Action) Sign() string {
-	return map[Action]string{Add: "+", Import: "←", Update: "~", MayUpdate: "?", Replace: "±", Remove: "-"}[a]
+	return map[Action]string{Add: "+", Import: "←", Update: "~", MayUpdate: "?", Replace: "±", Remove: "-", MayRemove: "?"}[a]
 }
 
 func (p *page) changes(margin string, changes []Change) {
@@ -109,10 +110,12 @@ func (p *page) changes(margin string, changes []Change) {
 
 // Verdict says what becomes of the resource, unless it is simply added or updated.
 func (c Change) Verdict() string {
-	verdict := map[Action]string{Import: "imported", MayUpdate: "may change", Replace: "replaced", Remove: "removed"}[c.Action]
+	verdict := map[Action]string{Import: "imported", MayUpdate: "may change", Replace: "replaced", Remove: "removed", MayRemove: "may be removed"}[c.Action]
 	switch {
 	case c.Data == Lost:
 		return verdict + ", and its data is lost"
+	case c.Data == AtRisk:
+		return cmp.Or(verdict, "updated") + ", and its data is at risk, since " + c.Risk
 	case c.Data == Snapshotted:
 		return verdict + ", and its data is left only in a snapshot"
 	case c.Data == Retained:
@@ -128,7 +131,7 @@ func (c Change) Severity() diag.Severity {
 	switch {
 	case c.Data == Lost:
 		return diag.SeverityError
-	case c.Data != Retained && (c.Data == Snapshotted || c.Interrupts || c.Action == Replace):
+	case c.Data != Retained && (c.Data != "" || c.Interrupts || c.Action == Replace):
 		return diag.SeverityWarning
 	}
 	return ""

@@ -23,6 +23,7 @@ func (u *update) checkReplacement(change *plan.Change) diag.Findings {
 	chain := first(u.causesOf(change, detail)).then(property).then(change.LogicalID + " replaced")
 	name := facts.CustomName(change.After.Properties)
 	attachment, attaches := facts.Attaches()
+	heldAt, held := facts.Held(change.Before.Properties, change.After.Properties)
 
 	var finding diag.Finding
 	switch fate := u.fateOf(change); {
@@ -30,6 +31,8 @@ func (u *update) checkReplacement(change *plan.Change) diag.Findings {
 		finding = stillAttached(resource, attachment, change.After.Properties)
 	case !facts.DeleteThenCreate && name != "" && name == facts.CustomName(change.Before.Properties) && u.isLive(change):
 		finding = customName(resource, change.After.Properties)
+	case !facts.DeleteThenCreate && heldAt != nil && u.isLive(change):
+		finding = stillHeld(resource, heldAt, held)
 	case fate == Lost:
 		finding = diag.Warningf(CodeDataLoss, at, "%s is replaced by an empty one, and the old one is deleted with its data", change.LogicalID).
 			WithFix("leave %s as it was; or keep the old one, and move its data yourself", property)
@@ -65,6 +68,13 @@ func stillAttached(resource *plan.Resource, attachment catalog.Attachment, prope
 		"%s cannot be replaced: %s is still attached when the new attachment is made", resource.LogicalID, properties.Get(attachment.Thing)).
 		WithNote(diag.Range{}, "CloudFormation creates the new one first, and deletes the old one only in cleanup").
 		WithFix("update in two steps: deploy the template without %s, then with it again", resource.LogicalID)
+}
+
+func stillHeld(resource *plan.Resource, path value.Path, held value.Value) diag.Finding {
+	return diag.Errorf(CodeStillAttached, placeIn(resource, slices.Concat(value.Path{plan.Properties}, path)),
+		"%s cannot be replaced: the new one needs %s while the old one still has it", resource.LogicalID, held).
+		WithNote(diag.Range{}, "CloudFormation creates the new one first, and deletes the old one only in cleanup").
+		WithFix("change %s in the same update; or deploy the template without %s, then with it again", dotted(path), resource.LogicalID)
 }
 
 func customName(resource *plan.Resource, properties value.Value) diag.Finding {
@@ -154,6 +164,26 @@ func (u *update) successorOf(removed *plan.Change) (successor *plan.Change) {
 		}
 	}
 	return successor
+}
+
+// checkImmutable finds a change that CloudFormation neither makes in place nor by a replacement.
+func (u *update) checkImmutable(change *plan.Change) diag.Findings {
+	if change.Action != plan.Modify || change.Replaces {
+		return nil
+	}
+	resource := u.after.Resource(change.LogicalID)
+	path := resource.Facts.Immutable(resource.Facts.Coerce(change.Before.Properties), resource.Facts.Coerce(change.After.Properties))
+	// What is unknown may turn out the same, and what was left out may have been the default.
+	if after := change.After.Properties.Follow(path); path == nil || after.HasUnknown() || after.IsAbsent() || change.Before.Properties.Follow(path).IsAbsent() {
+		return nil
+	}
+	return diag.Findings{immutable(resource, path)}
+}
+
+func immutable(resource *plan.Resource, path value.Path) diag.Finding {
+	return diag.Errorf(CodeImmutable, placeIn(resource, slices.Concat(value.Path{plan.Properties}, path)),
+		"the %s of %s cannot be changed, and CloudFormation does not replace it for that", dotted(path), resource.LogicalID).
+		WithFix("leave %s as it was; or declare a new resource under another logical id, and move to that", dotted(path))
 }
 
 // checkPresence finds an update of a resource that was deleted behind the stack's back.

@@ -29,7 +29,7 @@ func (q *inquiry) newRevision(target *plan.Target, record stack.Revision) *revis
 	settled.Conditions = value.Map(conditions...)
 	var parameters []eval.Parameter
 	for _, parameter := range record.Settings.Parameters {
-		q.keepSecret(parameter.Given, parameter.Resolved)
+		q.secrets.Collect(parameter.Given, parameter.Resolved)
 		parameter.Given, parameter.Resolved = parameter.Given.Redacted(), parameter.Resolved.Redacted()
 		parameters = append(parameters, parameter)
 	}

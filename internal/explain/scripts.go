@@ -96,6 +96,10 @@ func (r *revision) checkScript(resource *plan.Resource) diag.Findings {
 		return diag.Findings{neverRuns(resource, source, firstLine)}
 	case !strings.HasPrefix(firstLine, "#!") || !interpreter["bash"] && !interpreter["sh"]:
 		return nil
+	case err == nil && len(program.Stmts) == 0 && len(strings.Fields(firstLine)) > 3:
+		at, _ := source.locate("#!")
+		return diag.Findings{diag.Warningf(CodeNeverRuns, at, "the user data of %s is never run, because all of it is on its #! line", resource.LogicalID).
+			WithFix("keep its line breaks: in YAML, start the text with | and not with >")}
 	case err == nil:
 		return r.unsetVariables(program, script, source)
 	}

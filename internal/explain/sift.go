@@ -5,6 +5,7 @@ import (
 
 	"formwork/internal/diag"
 	"formwork/internal/eval"
+	"formwork/internal/redact"
 	"formwork/internal/value"
 )
 
@@ -26,7 +27,7 @@ func Sift(findings diag.Findings, document value.Value) diag.Findings {
 		}
 		seen[key] = true
 	}
-	return Conceal(kept, document)
+	return redact.Defaults(kept, document)
 }
 
 func isSilenced(finding diag.Finding, document value.Value) bool {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"formwork/internal/diag"
 	"formwork/internal/plan"
 	"formwork/internal/value"
@@ -63,7 +65,7 @@ func (r *revision) codeOf(resources []*plan.Resource) (code string, known bool) 
 			if script.IsUnknown() || !script.IsAbsent() && decoded(script) == "" {
 				return "", false
 			}
-			texts = append(texts, decoded(script))
+			texts = append(texts, withoutComments(decoded(script)))
 		}
 		value.List(sketch.Properties, sketch.Metadata, resource.Body.Get("Metadata").Redacted()).Walk(func(part value.Value) bool {
 			texts = append(texts, part.Text())
@@ -71,6 +73,16 @@ func (r *revision) codeOf(resources []*plan.Resource) (code string, known bool) 
 		})
 	}
 	return strings.Join(texts, "\n"), true
+}
+
+// withoutComments returns what a shell would run of a script. Any other text is returned whole.
+func withoutComments(script string) string {
+	program, err := syntax.NewParser().Parse(strings.NewReader(withoutTemplateVariables(script)), "")
+	var code strings.Builder
+	if err != nil || !strings.HasPrefix(script, "#!") || syntax.NewPrinter(syntax.Minify(true)).Print(&code, program) != nil {
+		return script
+	}
+	return code.String()
 }
 
 // checkHandle finds a wait condition whose handle is given to nobody.

@@ -45,7 +45,7 @@ func (x *Explainer) Stack(ctx context.Context, stackID string) (Explanation, err
 	if len(failures) == 0 {
 		findings.Add(operation.logs()...)
 	}
-	explanation.Findings = append(diag.Findings{}, q.scrubFindings(Sift(findings, operation.attempted.Template.Document))...)
+	explanation.Findings = append(diag.Findings{}, q.secrets.Findings(Sift(findings, operation.attempted.Template.Document))...)
 	return explanation, q.err
 }
 
@@ -71,7 +71,7 @@ func (q *inquiry) assumed(stackID string) (all diag.Findings) {
 	if all == nil {
 		return nil
 	}
-	return q.scrubFindings(Sift(all, q.revision(stackID, s.Revision).Template.Document))
+	return q.secrets.Findings(Sift(all, q.revision(stackID, s.Revision).Template.Document))
 }
 
 // publicParameters notes the values that a stack read from AWS's own SSM parameters, which the local cloud makes up.

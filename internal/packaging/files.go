@@ -3,6 +3,7 @@ package packaging
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -91,6 +92,15 @@ func (p *packager) bundle(u upload, alias string) ([]byte, string, error) {
 	}
 	data, err := l.zip()
 	return data, keyName(alias) + ".zip", err
+}
+
+// Zip returns a folder as an archive, as it would be uploaded.
+func Zip(ctx context.Context, folder string) ([]byte, error) {
+	l := &listing{packager: &packager{ctx: ctx}, root: folder}
+	if err := l.add("", nil); err != nil {
+		return nil, err
+	}
+	return l.zip()
 }
 
 // keyName returns a file's name in characters that no URI needs to escape.

@@ -54,13 +54,36 @@ func Parse(source *diag.File) (File, diag.Findings) {
 }
 
 var shorthand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^ParameterKey=(\w+),(?:ParameterValue=(.*)|UsePreviousValue=true)$`)
+	return regexp.MustCompile(`(?:^|,)\s*(ParameterKey|ParameterValue|UsePreviousValue|ResolvedValue)\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')?`)
 })
+
+// parseShorthand reads the members of the AWS CLI's form, in any order. A value may be in quotes.
+func parseShorthand(text string) map[string]string {
+	members, matches := map[string]string{}, shorthand().FindAllStringSubmatchIndex(text, -1)
+	if len(matches) == 0 || matches[0][0] > 0 {
+		return nil
+	}
+	for i, match := range matches {
+		name, written, escape := text[match[2]:match[3]], text[match[1]:], ","
+		if i+1 < len(matches) {
+			written = text[match[1]:matches[i+1][0]]
+		}
+		if quoted := text[max(match[4], 0):max(match[5], 0)]; quoted != "" && written == "" {
+			written, escape = quoted[1:len(quoted)-1], quoted[:1]
+		} else {
+			written = quoted + written
+		}
+		members[name] = strings.ReplaceAll(written, `\`+escape, escape)
+	}
+	return members
+}
 
 // ParsePair reads Key=Value, or the AWS CLI's ParameterKey=Key,ParameterValue=Value.
 func ParsePair(text string) (_ Parameter, valid bool) {
-	if match := shorthand().FindStringSubmatch(text); match != nil {
-		return Parameter{Key: match[1], Value: strings.ReplaceAll(match[2], `\,`, ","), UsePrevious: !strings.Contains(text, ",ParameterValue=")}, true
+	if members := parseShorthand(text); len(members) > 1 {
+		given, hasValue := members["ParameterValue"]
+		usePrevious := strings.EqualFold(members["UsePreviousValue"], "true")
+		return Parameter{Key: members["ParameterKey"], Value: given, UsePrevious: usePrevious}, members["ParameterKey"] != "" && hasValue != usePrevious
 	}
 	key, rest, found := strings.Cut(text, "=")
 	return Parameter{Key: key, Value: rest}, found && key != ""

@@ -13,7 +13,9 @@ func forms() map[string]string {
 	return map[string]string{
 		"list.json": `[{"ParameterKey": "Account", "ParameterValue": "012345670123"}, {"ParameterKey": "Version", "ParameterValue": 1.10},
 			{"ParameterKey": "Public", "ParameterValue": "yes", "UsePreviousValue": false}, {"ParameterKey": "Zones", "ParameterValue": "a,b=c"}]`,
-		"list.yaml":     "- {ParameterKey: Account, ParameterValue: 012345670123}\n- ParameterKey: Version\n  ParameterValue: 1.10\n- Public=yes\n- Zones=a,b=c",
+		"list.yaml": "- {ParameterKey: Account, ParameterValue: 012345670123}\n- ParameterKey: Version\n  ParameterValue: 1.10\n- Public=yes\n- Zones=a,b=c",
+		"shorthand.txt": "ParameterValue=012345670123,ParameterKey=Account\nParameterKey=Version,ParameterValue=1.10,UsePreviousValue=false\n" +
+			"ParameterKey=Public,ParameterValue='yes'\nParameterKey=Zones,ParameterValue=\"a,b=c\"",
 		"strings.json":  `["Account=012345670123", "Version=1.10", "Public=yes", "Zones=a,b=c"]`,
 		"pipeline.json": `{"Parameters": {"Account": "012345670123", "Version": 1.10, "Public": "yes", "Zones": "a,b=c"}, "Tags": {"a": "b"}}`,
 		"map.json":      `{"Account": "012345670123", "Version": 1.10, "Public": "yes", "Zones": ["a", "b=c"]}`,

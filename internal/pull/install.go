@@ -9,10 +9,14 @@ import (
 	"formwork/internal/cloud"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
+	"formwork/internal/eval"
 	"formwork/internal/host"
+	"formwork/internal/provider"
+	"formwork/internal/value"
 )
 
-// Install puts a snapshot into a system's local cloud and engine.
+// Install puts a snapshot into a system's local cloud and engine. It tries that on a
+// throwaway system first, so that a snapshot which is refused leaves nothing behind.
 func (s *Snapshot) Install(ctx context.Context, system *host.System) error {
 	if system.Cloud == nil || len(s.Stacks) == 0 {
 		return diag.Invalid("a pull needs a stack, and a state of the local cloud")
@@ -28,6 +32,25 @@ func (s *Snapshot) Install(ctx context.Context, system *host.System) error {
 			return diag.Invalid("this state has the history of an earlier copy of %s; for a fresh copy, use a new --state", copied.Stack.Name)
 		}
 	}
+	elsewhere := func(context.Context, provider.Scope, eval.Lookup) (value.Value, error) {
+		return value.Unknown("only the real state may have it"), nil
+	}
+	trial, err := host.Open(host.Options{Catalog: system.Engine.Catalog(), Engine: engine.Config{Fallback: elsewhere}})
+	if err != nil {
+		return err
+	}
+	defer trial.Close()
+	throwaway, err := trial.System()
+	if err == nil {
+		err = s.install(ctx, throwaway)
+	}
+	if err != nil {
+		return err
+	}
+	return s.install(ctx, system)
+}
+
+func (s *Snapshot) install(ctx context.Context, system *host.System) error {
 	err := system.Cloud.Do(s.Scope, func(tx *cloud.Tx) error {
 		for _, resource := range s.Resources {
 			if tx.Type(resource.Type) == nil {
@@ -38,12 +61,17 @@ func (s *Snapshot) Install(ctx context.Context, system *host.System) error {
 		return nil
 	})
 	for _, p := range s.Parameters {
-		err = errors.Join(err, system.Cloud.SSM.Copy(s.Scope, p.Name, p.Type, p.Deployed))
+		if err == nil {
+			err = system.Cloud.SSM.Copy(s.Scope, p.Name, p.Type, p.Deployed)
+		}
+	}
+	if err != nil {
+		return err
 	}
 	system.Engine.InstallExports(s.Scope, s.Exports)
 	for _, copied := range s.Stacks {
 		if err == nil {
-			_, err = system.Engine.Install(ctx, copied)
+			err = system.Engine.Install(ctx, copied)
 		}
 	}
 	// Now the next update sees what it would on AWS, such as a newer image.
@@ -80,7 +108,7 @@ func (r Resource) put(tx *cloud.Tx) {
 	})
 	row.ID, row.Ref, row.Model, row.Uses = r.Identifier, r.PhysicalID, r.Model, nil
 	for _, reference := range facts.References(r.Model) {
-		if reference.ID != row.ID {
+		if reference.ID != row.ID && !reference.IsWrong {
 			row.Uses = append(row.Uses, reference.ID)
 		}
 	}

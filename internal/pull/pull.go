@@ -91,10 +91,12 @@ type source struct {
 	target *plan.Target
 	// hidden names the parameters whose values are secret, or refer to a secret.
 	hidden []string
+	// imagined finds, by logical id, the snapshot's rows that were not read from AWS.
+	imagined map[string]int
 }
 
 func (f *fetcher) stack(described types.Stack, depth int) (*source, error) {
-	s := &source{Copy: engine.Copy{Stack: recordOf(described, f.Scope, depth)}}
+	s := &source{Copy: engine.Copy{Stack: recordOf(described, f.Scope, depth)}, imagined: map[string]int{}}
 	if status := s.Stack.Status; status.IsBusy() || status == stack.ReviewInProgress {
 		return nil, diag.Invalid("%s is in %s; pull it once that has ended", s.Stack.Name, status)
 	}

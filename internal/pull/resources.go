@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -46,8 +47,10 @@ func (f *fetcher) resources(s *source) error {
 	turn := func(r engine.CopiedResource) int { return slices.Index(append(order, r.LogicalID), r.LogicalID) }
 	slices.SortStableFunc(s.Resources, func(a, b engine.CopiedResource) int { return turn(a) - turn(b) })
 
-	known := map[string]provider.Resource{}
-	env := eval.Env{Outside: f.lookUp, Resource: func(logicalID, attribute string) value.Value { return known[logicalID].Attribute(attribute) }}
+	known := map[string]*provider.Resource{}
+	env := eval.Env{Outside: f.lookUp, Resource: func(logicalID, attribute string) value.Value {
+		return cmp.Or(known[logicalID], &provider.Resource{}).Attribute(attribute)
+	}}
 	for i := range s.Resources {
 		r, properties := &s.Resources[i], value.Map()
 		if r.Resource.PhysicalID == "" || r.Status == stack.DeleteComplete {
@@ -55,12 +58,18 @@ func (f *fetcher) resources(s *source) error {
 		}
 		if declared := s.target.Resource(r.LogicalID); declared != nil {
 			definition, _ := s.target.Define(declared, env) // what cannot be evaluated is left out
-			properties = withoutUnknowns(value.Detached(definition.Properties)).Or(properties)
+			properties = withoutUnknowns(definition.Properties).Or(properties)
 		}
 		if err := f.resource(s, r, properties); err != nil {
 			return err
 		}
-		known[r.LogicalID] = r.Resource
+		known[r.LogicalID] = &r.Resource
+	}
+	outputs, _ := s.target.Scope.Outputs(env) // as above
+	for _, output := range outputs {
+		if i := slices.IndexFunc(s.Stack.Outputs, func(told eval.Output) bool { return told.Key == output.Key }); i >= 0 {
+			f.infer(s, output.Value, s.Stack.Outputs[i].Value)
+		}
 	}
 	return nil
 }
@@ -81,7 +90,7 @@ func (f *fetcher) resource(s *source, r *engine.CopiedResource, properties value
 		f.notef("AWS does not tell the attributes of %s, so whatever reads them is unknown.", r.LogicalID)
 		return nil
 	}
-	physicalID, asked := r.Resource.PhysicalID, facts.Normalize(properties)
+	physicalID, asked := r.Resource.PhysicalID, facts.Normalize(value.Detached(properties))
 	identifiers := f.identifiersOf(facts, physicalID, asked)
 	var model value.Value
 	r.Resource.Identifier = identifiers[0]
@@ -101,10 +110,11 @@ func (f *fetcher) resource(s *source, r *engine.CopiedResource, properties value
 			return err
 		default:
 			r.Resource.Identifier, model = identifier, facts.KeepWriteOnly(asked, live)
+			f.infer(s, properties, live)
 		}
 	}
 	if model.IsAbsent() {
-		model = f.imagine(facts, r.Resource, asked)
+		model, s.imagined[r.LogicalID] = f.imagine(facts, r.Resource, asked), len(f.Resources)
 	}
 	r.Resource.Attributes = facts.AttributeValues(model)
 	f.Resources = append(f.Resources, Resource{r.Type, r.Resource.Identifier, physicalID, model})
@@ -147,7 +157,19 @@ func (f *fetcher) identifiersOf(facts *catalog.Type, physicalID string, properti
 func (f *fetcher) read(facts *catalog.Type, identifiers []string) (identifier string, live value.Value, err error) {
 	for _, identifier = range identifiers {
 		if _, live, err = f.account.Read(f.ctx, f.Scope, facts.Name, identifier); err == nil {
-			break
+			return identifier, live, nil
+		}
+	}
+	// Only a listing tells a part that neither the template nor the physical id gives.
+	if parts := strings.Split(identifiers[0], "|"); slices.Contains(parts, "") {
+		listed, listErr := f.account.Identifiers(f.ctx, f.Scope, facts.Name)
+		if diag.AsError(listErr) == nil && listErr != nil {
+			return "", live, listErr
+		}
+		for _, whole := range listed {
+			if whole != identifiers[0] && slices.EqualFunc(parts, strings.Split(whole, "|"), func(part, told string) bool { return part == "" || part == told }) {
+				return f.read(facts, []string{whole})
+			}
 		}
 	}
 	return identifier, live, err
@@ -156,7 +178,9 @@ func (f *fetcher) read(facts *catalog.Type, identifiers []string) (identifier st
 // imagine returns the model that the local cloud would have given a resource with these ids.
 func (f *fetcher) imagine(facts *catalog.Type, resource provider.Resource, properties value.Value) value.Value {
 	for i, part := range strings.SplitN(resource.Identifier, "|", len(facts.PrimaryIdentifier)) {
-		properties = properties.WithPath(strings.Split(facts.PrimaryIdentifier[i], "."), value.String(part))
+		if part != "" {
+			properties = properties.WithPath(strings.Split(facts.PrimaryIdentifier[i], "."), value.String(part))
+		}
 	}
 	name := resource.PhysicalID[strings.LastIndexAny(resource.PhysicalID, ":/")+1:]
 	return facts.Realize(properties, catalog.Birth{Scope: f.Scope, Token: resource.PhysicalID, Name: name})

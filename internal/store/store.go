@@ -6,6 +6,8 @@
 package store
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -124,9 +126,17 @@ func (s *Store) Err() error {
 	return s.failure
 }
 
+var errClosed = errors.New("the state is closed")
+
 // Close commits what is queued and closes the backend.
 func (s *Store) Close() error {
 	err := s.Sync()
+	s.mu.Lock()
+	for s.committing {
+		s.changed.Wait()
+	}
+	s.failure = cmp.Or(s.failure, errClosed) // a late writer must not be told that its work is safe
+	s.mu.Unlock()
 	if closeErr := s.backend.Close(); err == nil {
 		err = closeErr
 	}

@@ -106,6 +106,16 @@ func TestAFailedCommitStoresNothingAndStaysFailed(t *testing.T) {
 	})
 }
 
+func TestAClosedStoreAcknowledgesNothing(t *testing.T) {
+	s := store.New(&store.Memory{})
+	if err := s.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if s.Append(put("1", "late")); s.Sync() == nil {
+		t.Error("a write after Close was acknowledged")
+	}
+}
+
 type failingOnce struct {
 	store.Backend
 	err *error

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"formwork/internal/diag"
+	"formwork/internal/provider"
 	"formwork/internal/value"
 	"formwork/internal/wire/model"
 )
@@ -90,7 +91,7 @@ func unrecognized(name string) error {
 // Unsupported refuses something that AWS does and formwork does not. The arguments
 // complete the sentence "formwork does not implement".
 func Unsupported(format string, args ...any) error {
-	return refuse(notImplemented, "formwork does not implement "+format, args...)
+	return refuse(notImplemented, provider.Unimplemented+format, args...)
 }
 
 // describe returns any error as the caller will see it.

@@ -111,6 +111,9 @@ func queryScore(service *Service, signingName, action, version string) (score in
 // goes to the service with the most specific route, which for most paths is S3.
 func (m *mux) routeREST(x *exchange, signingName string, query form) error {
 	x.use(model.RestJSON, restCodec{})
+	if signingName == "cloudfront" || signingName == "route53" {
+		x.use(model.Query, queryCodec{}) // they speak XML, and their errors have this envelope
+	}
 	r := x.Request
 	err, bestScore := Unsupported("the service %.200s", signingName), -1
 	if signingName == "" {

@@ -43,7 +43,7 @@ func (a api) launchTemplates() {
 	a.onTemplate("DescribeLaunchTemplateVersions", "Versions", func(_ *cloud.Tx, row cloud.Row, in value.Value) (value.Value, error) {
 		names := in.Get("Versions").Texts()
 		if names == nil {
-			names = calls.Pluck(row.Notes, "versions.VersionNumber")
+			names = calls.Pluck(versionsOf(row), "VersionNumber")
 			slices.Reverse(names)
 		}
 		var refusal error
@@ -79,16 +79,31 @@ func templateID(tx *cloud.Tx, specification value.Value) string {
 
 func revise(tx *cloud.Tx, c *cloud.Change) error {
 	if c.Changed("LaunchTemplateData", "VersionDescription") {
+		c.Notes = c.Notes.With("versions", versionsOf(c.Old))
 		c.Row = withVersion(tx, c.Row)
 	}
 	return nil
 }
 
+const versionFields calls.Fields = "LaunchTemplateId LaunchTemplateName LaunchTemplateData VersionDescription VersionNumber=LatestVersionNumber"
+
+// versionsOf returns a template's versions. One that was pulled from AWS knows only the latest, which stands for all.
+func versionsOf(row cloud.Row) value.Value {
+	if row.Notes.Has("versions") {
+		return row.Notes.Get("versions")
+	}
+	const quota = 10_000
+	versions := make([]value.Value, min(max(row.Model.Get("LatestVersionNumber").IntOr(0), 0), quota))
+	for i := range versions {
+		versions[i] = versionFields.Show(row.Model).With("VersionNumber", value.String(strconv.Itoa(i+1)))
+	}
+	return value.List(versions...)
+}
+
 func withVersion(tx *cloud.Tx, row cloud.Row) cloud.Row {
-	versions := row.Notes.Get("versions")
+	versions := versionsOf(row)
 	row.Set("LatestVersionNumber", strconv.Itoa(versions.Len()+1))
-	const fields calls.Fields = "LaunchTemplateId LaunchTemplateName LaunchTemplateData VersionDescription VersionNumber=LatestVersionNumber"
-	row.Notes = row.Notes.With("versions", versions.Append(fields.Show(row.Model).With("CreateTime", wire.Time(tx.Now()))))
+	row.Notes = row.Notes.With("versions", versions.Append(versionFields.Show(row.Model).With("CreateTime", wire.Time(tx.Now()))))
 	return row
 }
 
@@ -113,7 +128,7 @@ func versionOf(template cloud.Row, name string) (value.Value, error) {
 	case "$Default", "":
 		name = template.Text("DefaultVersionNumber")
 	}
-	version := template.Notes.Get("versions").Index(value.String(name).IntOr(0) - 1)
+	version := versionsOf(template).Index(value.String(name).IntOr(0) - 1)
 	if version.IsAbsent() {
 		return version, cloud.Refuse("InvalidLaunchTemplateId.VersionNotFound",
 			"Could not find launch template version %s for template %s", name, template.ID).Because(template.Ref)

@@ -105,6 +105,12 @@ func deleteBalancer(tx *cloud.Tx, c *cloud.Change) error {
 
 func registerTargetGroups(a calls.API) {
 	a.Cloud.Register(targetGroupType, cloud.Rules{
+		Create: func(_ *cloud.Tx, c *cloud.Change) error {
+			if !c.Model.Has("VpcId") && c.Text("TargetType") != "lambda" {
+				return cloud.Refuse("ValidationError", "A VPC ID must be specified").At("VpcId")
+			}
+			return nil
+		},
 		Delete: func(tx *cloud.Tx, c *cloud.Change) error {
 			if holders := forwarders(tx, c.ID); holders != nil {
 				return cloud.Refuse("ResourceInUse", "Target group '%s' is currently in use by a listener or a rule",
@@ -216,7 +222,7 @@ func registerListeners(a calls.API) {
 	listener := checkChild(balancerType, "LoadBalancerArn", "Port", "DuplicateListener",
 		"A listener already exists on port %s for this load balancer")
 	a.Cloud.Register(listenerType, cloud.Rules{
-		Create: listener, Update: listener,
+		Prepare: checkCertificate, Create: listener, Update: listener,
 		Delete: func(tx *cloud.Tx, c *cloud.Change) error {
 			return deleteAll(tx, tx.Having(ruleType, "ListenerArn", c.ID))
 		},
@@ -231,6 +237,14 @@ func registerListeners(a calls.API) {
 	serve(a, "Rule", "ListenerArn Priority Conditions Actions", calls.Listing{
 		Type: ruleType, Select: "RuleArns=RuleArn", Narrow: "ListenerArn", Show: model,
 	})
+}
+
+func checkCertificate(_ *cloud.Tx, c *cloud.Change) error {
+	certificates := c.Model.Get("Certificates")
+	if protocol := c.Text("Protocol"); (protocol == "HTTPS" || protocol == "TLS") && certificates.Len() == 0 && !certificates.IsUnknown() {
+		return cloud.Refuse("ValidationError", "A certificate must be specified for %s listeners", protocol).At("Protocol")
+	}
+	return nil
 }
 
 // checkChild returns the rule of a listener or a listener's rule: what it refers to

@@ -205,7 +205,8 @@ func (s *Service) settleFunction(tx *cloud.Tx, c *cloud.Change) error {
 
 func checkFunction(tx *cloud.Tx, c *cloud.Change) error {
 	code, runtime := c.Model.Get("Code"), c.Text("Runtime")
-	isImage := code.Has("ImageUri")
+	isImage, variables := code.Has("ImageUri"), c.Model.Get("Environment", "Variables").Keys()
+	reserved := slices.IndexFunc(variables, isReserved)
 	switch {
 	case !door.OnlyOf(c.ID, "-_") || len(c.ID) > 64:
 		return cloud.Refuse("ValidationException", "1 validation error detected: Value '%s' at 'functionName' failed to satisfy "+
@@ -216,6 +217,10 @@ func checkFunction(tx *cloud.Tx, c *cloud.Change) error {
 		return invalid("Please provide ImageUri when PackageType is Image.").At("Code")
 	case c.Text("PackageType") != "Image" && isImage:
 		return invalid("Please don't provide ImageUri when PackageType is Zip.").At("Code", "ImageUri")
+	case reserved >= 0:
+		return invalid("Lambda was unable to configure your environment variables because the environment variables you have provided "+
+			"contains reserved keys that are currently not supported for modification. Reserved keys used in this request: %s",
+			variables[reserved]).At("Environment", "Variables", variables[reserved])
 	case isImage || c.Assumed:
 	case runtime == "" || c.Text("Handler") == "":
 		return invalid("Runtime and Handler are mandatory parameters for functions created with deployment packages.")
@@ -226,6 +231,14 @@ func checkFunction(tx *cloud.Tx, c *cloud.Change) error {
 		return invalid("Please provide a source for function code.").At("Code")
 	}
 	return nil
+}
+
+func isReserved(variable string) bool {
+	return slices.Contains([]string{
+		"AWS_REGION", "AWS_DEFAULT_REGION", "AWS_EXECUTION_ENV", "AWS_ACCESS_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+		"AWS_LAMBDA_FUNCTION_NAME", "AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "AWS_LAMBDA_FUNCTION_VERSION", "AWS_LAMBDA_INITIALIZATION_TYPE",
+		"AWS_LAMBDA_LOG_GROUP_NAME", "AWS_LAMBDA_LOG_STREAM_NAME", "AWS_LAMBDA_RUNTIME_API", "LAMBDA_TASK_ROOT", "LAMBDA_RUNTIME_DIR", "_HANDLER",
+	}, variable)
 }
 
 // finishFunction takes a deleted function's versions, aliases and permissions with it. Its mappings stay.

@@ -45,8 +45,8 @@ func (k kind) prepare(tx *cloud.Tx, c *cloud.Change) error {
 		}
 	}
 	// The schema cannot require an engine, since a copy of another database takes that one's.
-	if !c.Old.Exists() && c.Text("Engine") == "" && !slices.ContainsFunc(c.Model.Keys(), namesOrigin) {
-		return cloud.Refuse("InvalidParameterValue", "The parameter Engine must be provided and must not be blank.").At("Engine")
+	if err := k.checkRequired(c); err != nil {
+		return err
 	}
 	port := cmp.Or(c.Text("Port"), c.Old.Text("Endpoint", "Port"), origin.Get("Endpoint", "Port").Text(),
 		portOf(cmp.Or(c.Text("Engine"), origin.Get("Engine").Text())))
@@ -56,6 +56,23 @@ func (k kind) prepare(tx *cloud.Tx, c *cloud.Change) error {
 			c.Text("Engine"), is).At("AllocatedStorage")
 	}
 	return k.managePassword(tx, c)
+}
+
+// checkRequired refuses a new database that lacks what only a copy of another may leave out.
+func (k kind) checkRequired(c *cloud.Change) error {
+	if c.Old.Exists() || slices.ContainsFunc(c.Model.Keys(), namesOrigin) {
+		return nil
+	}
+	required := []string{"Engine"}
+	if k.typeName == instanceType && !c.Model.Has("DBClusterIdentifier") && !strings.HasPrefix(c.Text("Engine"), "aurora") {
+		required = append(required, "AllocatedStorage", "MasterUsername")
+	}
+	for _, property := range required {
+		if given := c.Model.Get(property); given.Text() == "" && !given.IsUnknown() {
+			return cloud.Refuse("InvalidParameterValue", "The parameter %s must be provided and must not be blank.", property).At(property)
+		}
+	}
+	return nil
 }
 
 func namesOrigin(property string) bool {

@@ -159,6 +159,8 @@ func checkQueue(tx *cloud.Tx, c *cloud.Change) error {
 	switch {
 	case !policy.Has("deadLetterTargetArn") || !policy.Has("maxReceiveCount"):
 		reason = "Redrive policy does not contain mandatory attribute: deadLetterTargetArn or maxReceiveCount"
+	case strings.HasPrefix(policy.Get("deadLetterTargetArn").Text(), "https://"):
+		reason = "Invalid value for deadLetterTargetArn"
 	case there.Gone(QueueType, id):
 		reason = "Dead letter target does not exist"
 	case strings.HasSuffix(id, fifoSuffix) != isFIFO(c.Row):

@@ -1,6 +1,10 @@
 package awstest
 
 import (
+	"bytes"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"formwork/internal/catalog"
@@ -35,5 +39,34 @@ func TestConsentIsToTheChangesThatWereShown(t *testing.T) {
 	}
 	if w.expectOnlyReads(); deploy(shown, asked.RealChange).Started == nil {
 		t.Error("the change that was agreed to did not start")
+	}
+}
+
+func TestConsentDoesNotCoverWhatChangesWhileADeploymentIsPrepared(t *testing.T) {
+	w := newWorld(t, map[string]string{"shared.yaml": shared})
+	w.onCloudFormation(0, "deploy shared.yaml")
+	h, err := host.Open(host.Options{Mount: control.Handler, Connect: func(*catalog.Catalog) (*remote.Cloud, error) {
+		return w.aws.Connect(t.Context(), remotetest.Account)
+	}})
+	must(t, err)
+	defer h.Close()
+	const template = `
+Parameters: {Setting: {Type: AWS::SSM::Parameter::Value<String>, Default: /setting}}
+Conditions: {Newer: !Equals [!Ref Setting, changed!]}
+Resources: {Key: {Type: AWS::KMS::Key}, Surprise: {Type: AWS::SNS::Topic, Condition: Newer}}`
+	request := control.DeployRequest{
+		Stack: control.StackRef{Name: "app", Within: provider.Scope{Account: remotetest.Account}}, Template: engine.Source{Body: template},
+	}
+	asked, err := control.Call(t.Context(), control.Local(h), (*control.Service).Deploy, request)
+	must(t, err)
+	var reads atomic.Int32
+	w.aws.Intercept(func(call remotetest.Call, answer *httptest.ResponseRecorder) {
+		if call.Operation == "GetParameter" && reads.Add(1) > 1 {
+			answer.Body = bytes.NewBufferString(strings.Replace(answer.Body.String(), "from-ssm", "changed!", 1))
+		}
+	})
+	request.Consent.RealChange = asked.RealChange
+	if d, err := control.Call(t.Context(), control.Local(h), (*control.Service).Deploy, request); err == nil || !strings.Contains(err.Error(), "run it again") {
+		t.Errorf("got %+v, %v", d.Outcome, err)
 	}
 }

@@ -66,3 +66,35 @@ func TestAPulledStackIsExplainedAndRehearsed(t *testing.T) {
 	}
 	w.expect(1, "pull prod", "use a new --state")
 }
+
+func TestACopyHasTheAttributesOfWhatWasNotRead(t *testing.T) {
+	w := newWorld(t, map[string]string{"app.yaml": `
+Parameters: {Password: {Type: String, NoEcho: true}, Size: {Type: String, Default: t3.micro}}
+Resources:
+  Address: {Type: AWS::EC2::EIP}
+  Gateway: {Type: AWS::EC2::NatGateway, Properties: {AllocationId: !GetAtt Address.AllocationId, SubnetId: subnet-12345678}}
+  Database: {Type: AWS::RDS::DBCluster, Properties: {Engine: aurora-postgresql, MasterUsername: app, MasterUserPassword: !Ref Password}}
+  Port: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: !GetAtt Database.Endpoint.Port}}
+  Launch:
+    Type: AWS::EC2::LaunchTemplate
+    Properties: {LaunchTemplateData: {ImageId: ami-12345678, InstanceType: !Ref Size, UserData: {Fn::Base64: !Sub "#!/bin/sh\necho ${Password}"}}}
+  Group:
+    Type: AWS::AutoScaling::AutoScalingGroup
+    UpdatePolicy: {AutoScalingRollingUpdate: {}}
+    Properties: {MinSize: 1, MaxSize: 1, AvailabilityZones: [us-east-1a], LaunchTemplate: {LaunchTemplateId: !Ref Launch, Version: !GetAtt Launch.LatestVersionNumber}}
+Outputs:
+  Allocation: {Value: !GetAtt Address.AllocationId}
+  Host: {Value: !GetAtt Database.Endpoint.Address}
+`})
+	w.onCloudFormation(0, "deploy app.yaml -p Password=hunter2hunter2")
+	w.onCloudFormation(0, "deploy app.yaml -p Size=t3.small")
+	w.aws.Calls()
+	if notes := w.expect(0, "pull app", "Launch may hold a secret"); strings.Contains(notes, "Address") {
+		t.Errorf("a resource whose identifier has a second part was not found:\n%s", notes)
+	}
+	w.expectOnlyReads()
+	w.expect(0, "drift app --exit-code")
+	w.expect(0, "plan app.yaml", "No updates")
+	w.expect(0, "deploy app.yaml -p Size=t3.large", "Group", "UPDATE_COMPLETE")
+	w.expect(0, "show app", "eipalloc-")
+}

@@ -215,6 +215,9 @@ func (p *Provider) conclude(request provider.Request, answer []byte, report Repo
 			progress.Failure.Message += " The function failed without answering: " + report.Failure
 		}
 	}
+	if lack := unimplemented(progress.Failure.Message + "\n" + report.Log); p.config.Rehearsal && progress.Status == provider.Failed && lack != "" {
+		return notRun(request, lack)
+	}
 	if progress.Status == provider.Failed && report.Lacks != "" {
 		if p.config.Rehearsal {
 			return notRun(request, report.Lacks)

@@ -104,7 +104,10 @@ func TestWithoutAnAnswer(t *testing.T) {
 		"nobody could answer":   {config: custom.Config{Unattended: true}, takes: time.Millisecond, id: "s-C-B", outcome: silence},
 		"the handler dies":      {report: custom.Report{Failure: "boom"}, id: "s-C-B", outcome: "without answering: boom"},
 		"the code cannot start": {report: custom.Report{Failure: "x", Lacks: "no node"}, outcome: "cannot run this resource's code: no node"},
-		"it is rehearsed":       {config: custom.Config{Rehearsal: true}, report: custom.Report{Failure: "x", Lacks: "no node"}, id: "s-C-B"},
+		"it makes a call that is not served": {
+			config: custom.Config{Rehearsal: true}, report: custom.Report{Failure: "x", Log: "Error: formwork does not implement PutItem"}, id: "s-C-B",
+		},
+		"it is rehearsed": {config: custom.Config{Rehearsal: true}, report: custom.Report{Failure: "x", Lacks: "no node"}, id: "s-C-B"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			c.config.Courier = courier(func(value.Value) custom.Report { return c.report })

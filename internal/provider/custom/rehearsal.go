@@ -22,6 +22,16 @@ func notRun(request provider.Request, reason string) provider.Progress {
 	}
 }
 
+// unimplemented returns the local cloud's refusal of a call that it lacks, if a handler's output quotes one.
+func unimplemented(output string) string {
+	_, rest, found := strings.Cut(output, provider.Unimplemented)
+	if !found {
+		return ""
+	}
+	end := strings.IndexAny(rest+"\n", "\n\\\"'(,")
+	return provider.Unimplemented + strings.TrimSpace(rest[:end])
+}
+
 // IsNotRun reports whether an assumption is that of a resource which a rehearsal could not run.
 func IsNotRun(assumption string) bool { return strings.Contains(assumption, notRunMark) }
 

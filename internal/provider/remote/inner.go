@@ -154,6 +154,13 @@ func (s *step) followStack(ctx context.Context) (provider.Progress, error) {
 	case isGone || stack.Status(inner.StackStatus).IsBusy():
 		return s.next(s.note.Stage)
 	}
+	if s.Action != provider.Create && s.note.Stage == following && s.note.Waits < maxReads {
+		if shows, err := s.showsRequest(ctx, inner); err != nil {
+			return provider.Progress{}, err
+		} else if !shows {
+			return s.next(following)
+		}
+	}
 	resource := innerResource(s.facts, inner)
 	switch status := stack.Status(inner.StackStatus); {
 	case s.Action == provider.Delete && status != stack.DeleteFailed:
@@ -171,6 +178,21 @@ func (s *step) followStack(ctx context.Context) (provider.Progress, error) {
 		progress.Resource = resource // the rollback must delete the stack
 	}
 	return progress, err
+}
+
+// showsRequest reports whether an inner stack's status is the outcome of this step's request.
+// Reads lag behind writes, so it may still be that of an earlier one.
+func (s *step) showsRequest(ctx context.Context, inner types.Stack) (bool, error) {
+	page, err := call(ctx, s.Cloud, s.stacks(s.Scope).DescribeStackEvents, &cloudformation.DescribeStackEventsInput{StackName: inner.StackId})
+	if refusalOf(err) != nil {
+		return true, nil // credentials that may not read events leave only the status
+	} else if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(page.StackEvents, func(event types.StackEvent) bool {
+		return aws.ToString(event.ClientRequestToken) == s.token() && aws.ToString(event.PhysicalResourceId) == aws.ToString(inner.StackId) &&
+			string(event.ResourceStatus) == string(inner.StackStatus)
+	}), nil
 }
 
 // innerFailure returns the reason of the first failure in an inner stack's last operation.

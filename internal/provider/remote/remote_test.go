@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -232,6 +233,29 @@ func TestWhatCloudControlCannotProvisionHasAStackOfItsOwn(t *testing.T) {
 	}
 	if d.Must(d.Next(provider.Delete, broken, failed.Resource, broken.Properties)); cloud.Stacks() != nil {
 		t.Errorf("%v are left", cloud.Stacks())
+	}
+}
+
+func TestAnInnerStacksEarlierOutcomeIsNotTakenForThisOne(t *testing.T) {
+	cloud, d := drive(t)
+	user := d.Must(d.Request(provider.Create, "AWS::IAM::User", value.Map()))
+	policy := parse(t, `{"PolicyName": "p", "PolicyDocument": {"Statement": [{"Effect": "Allow", "Action": "s3:*", "Resource": "*"}]}}`).
+		With("Users", value.Strings(user.PhysicalID))
+	create := d.Request(provider.Create, "AWS::IAM::Policy", policy)
+	made := d.Must(create)
+	update := d.Next(provider.Update, create, made, policy.With("PolicyName", value.String("q")))
+	d.Must(update)
+	var stale atomic.Bool
+	cloud.Intercept(func(call remotetest.Call, answer *httptest.ResponseRecorder) {
+		if call.Operation == "UpdateStack" {
+			stale.Store(true)
+		} else if body := answer.Body.String(); call.Operation == "DescribeStacks" && stale.Swap(false) {
+			answer.Header().Del("Content-Length")
+			answer.Body = bytes.NewBufferString(regexp.MustCompile(`<StackStatus>\w+`).ReplaceAllString(body, "<StackStatus>UPDATE_COMPLETE"))
+		}
+	})
+	if got := d.Run(d.Next(provider.Update, update, made, update.Properties.With("PolicyDocument", value.Map()))); got.Status != provider.Failed {
+		t.Errorf("an update that rolled back gave %+v", got)
 	}
 }
 

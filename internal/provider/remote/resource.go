@@ -218,6 +218,26 @@ func (c *Cloud) get(ctx context.Context, scope provider.Scope, typeName, identif
 	return value.Detached(live), err
 }
 
+// Identifiers returns those of all the resources of a type.
+func (c *Cloud) Identifiers(ctx context.Context, scope provider.Scope, typeName string) (identifiers []string, err error) {
+	type answer struct {
+		ResourceDescriptions []struct{ Identifier string }
+		NextToken            string
+	}
+	for in := map[string]string{"TypeName": typeName}; ; {
+		page, err := cloudControl[answer](ctx, c, scope, "ListResources", in)
+		if err != nil {
+			return nil, lookupError(err)
+		}
+		for _, description := range page.ResourceDescriptions {
+			identifiers = append(identifiers, description.Identifier)
+		}
+		if in["NextToken"] = page.NextToken; page.NextToken == "" {
+			return identifiers, nil
+		}
+	}
+}
+
 // Read implements [provider.Provider]. The properties of a resource in an inner stack are unknown.
 func (c *Cloud) Read(ctx context.Context, scope provider.Scope, typeName, identifier string) (provider.Resource, value.Value, error) {
 	facts, known := c.config.Catalog.Type(typeName)

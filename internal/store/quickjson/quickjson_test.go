@@ -29,7 +29,7 @@ type awkward struct {
 		Count int `json:"count,string"`
 	}
 	Skipped string `json:"-"`
-	Dash    string `json:"-,"`
+	Dash    string `json:"-,"` //nolint:staticcheck // this spelling is the case under test
 	Bytes   []byte
 	Pair    [2]int
 	Ratio   float64 `json:",omitempty"`

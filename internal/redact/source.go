@@ -1,4 +1,4 @@
-package explain
+package redact
 
 import (
 	"regexp"
@@ -12,8 +12,8 @@ import (
 	"formwork/internal/value"
 )
 
-// Conceal masks the Defaults of a template's NoEcho parameters in the source lines that findings quote.
-func Conceal(findings diag.Findings, document value.Value) diag.Findings {
+// Defaults masks the Defaults of a template's NoEcho parameters in the source lines that findings quote.
+func Defaults(findings diag.Findings, document value.Value) diag.Findings {
 	edits := secretDefaults(document)
 	if edits == nil {
 		return findings
@@ -38,20 +38,18 @@ func secretDefaults(document value.Value) (edits []diag.Edit) {
 	return edits
 }
 
-// SecretsOf returns the texts that a template's NoEcho parameters are given, or have by default.
-func SecretsOf(outline *template.Template, given map[string]value.Value) []string {
-	q := &inquiry{}
+// AddParameters takes in what a template's NoEcho parameters are given, or have by default.
+func (s *Secrets) AddParameters(outline *template.Template, given map[string]value.Value) {
 	for _, parameter := range outline.Parameters {
 		if parameter.NoEcho() {
-			q.keepSecret(given[parameter.Name].Secret(), parameter.Body.Get("Default").Secret())
+			s.Add(given[parameter.Name].Text(), parameter.Body.Get("Default").Text())
 		}
 	}
-	return q.secrets
 }
 
-// Redact hides secrets in the findings of a request that was refused, and so has no revision to
-// name them: the given ones, and the Defaults of NoEcho parameters in every template that is quoted.
-func Redact(findings diag.Findings, secrets ...string) diag.Findings {
+// Refused is for the findings of a request that was refused, and so has no revision to name its secrets.
+// It masks their wording, and the Defaults of NoEcho parameters in every template that they quote.
+func (s *Secrets) Refused(findings diag.Findings) diag.Findings {
 	isUnreadable := func(file *diag.File) bool {
 		return slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Code == template.CodeSyntax && f.At.File == file })
 	}
@@ -70,11 +68,7 @@ func Redact(findings diag.Findings, secrets ...string) diag.Findings {
 		at.File = masked[at.File]
 		return at
 	})
-	q := &inquiry{}
-	for _, secret := range secrets {
-		q.keepSecret(value.String(secret).Secret())
-	}
-	return q.scrubFindings(redacted)
+	return s.Findings(redacted)
 }
 
 var anyDefault = sync.OnceValue(func() *regexp.Regexp {
@@ -89,14 +83,14 @@ func maskEveryDefault(text string) string {
 	})
 }
 
-// RedactRefusal applies [Redact] to an error that is a refusal with findings. Any other passes.
-func RedactRefusal(err error, secrets ...string) error {
+// Refusal applies [Secrets.Refused] to an error that is a refusal with findings. Any other passes.
+func (s *Secrets) Refusal(err error) error {
 	refusal := diag.AsError(err)
-	if refusal == nil || len(refusal.Findings) == 0 {
+	if refusal == nil || len(refusal.Findings) == 0 && !s.AreIn(refusal.Message) {
 		return err
 	}
 	// The message goes along as one more finding.
-	findings := Redact(append(diag.Findings{{Message: refusal.Message}}, refusal.Findings...), secrets...)
+	findings := s.Refused(append(diag.Findings{{Message: refusal.Message}}, refusal.Findings...))
 	return &diag.Error{Code: refusal.Code, Message: findings[0].Message, Findings: findings[1:]}
 }
 
