@@ -8,7 +8,6 @@ CASES = 310
 # These get the right outcome, and differ in some detail.
 INEXACT = {
     "stack-policies/policy-during-update": "reads a stack in mid-update",
-    "updates/queue-update": "a later recording has another default MaximumMessageSize",
     "updates/fn-split-with-get-att": "has a warning from a fault in AWS's preview of property values",
     "updates/fn-transform-serverless-fn-transform": "has SAM's hash of the API deployment",
 }

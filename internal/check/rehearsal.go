@@ -124,7 +124,7 @@ func (c *checker) begin() (*rehearsal, error) {
 	options := c.Host
 	options.Dir, options.Engine.Unattended, options.Engine.Fallback = "", true, c.guesses.invent
 	options.Code.Rehearsal = true
-	options.Engine.Delay = func(_, logicalID string) time.Duration { return r.schedule[logicalID] }
+	options.Engine.Delay = func(logicalID string) time.Duration { return r.schedule[logicalID] }
 	options.Engine.Observe = func(_ stack.Stack, event stack.Event) { r.events = append(r.events, event) }
 	var err error
 	if r.host, err = host.Open(options); err != nil {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -89,7 +90,8 @@ func Run(ctx context.Context, process Process) int {
 	a.out, a.log = a.newScreen(process.Stdout), a.newScreen(process.Stderr)
 	command, err := a.rootCommand().ExecuteContextC(ctx)
 	if err != nil && a.command == nil {
-		err = usageError{err}
+		// The flags after a wrong one were never read.
+		err, a.json = usageError{err}, slices.Contains(a.Args, "--json")
 	}
 	for i := len(a.cleanups) - 1; i >= 0; i-- {
 		if cleanupErr := a.cleanups[i](); cleanupErr != nil {

@@ -160,19 +160,13 @@ func (r recollection) compile(st stack.Stack, revision stack.Revision) (*plan.Ta
 	if err != nil {
 		return nil, err
 	}
-	recorded := func(lookup eval.Lookup) (value.Value, error) {
-		if i := slices.IndexFunc(revision.Answers, func(a stack.Answer) bool { return a.Lookup == lookup }); i >= 0 {
-			return revision.Answers[i].Value, nil
-		}
-		return value.Value{}, provider.ErrNotFound
-	}
 	checked, _ := template.Check(document)
 	if findings := plan.CheckTypes(checked, r.Engine.Catalog()); findings.HasErrors() {
 		return nil, diag.Invalid("%v. The change set was made with other --schemas; pass them again.", findings.Err())
 	}
 	identity := eval.Stack{Scope: st.Scope, Name: st.Name, ID: st.ID, NotificationARNs: revision.Settings.NotificationARNs}
-	scope, _ := eval.NewScope(checked, identity, revision.Settings.Parameters, recorded)
-	target, _ := plan.Compile(scope, r.Engine.Catalog(), recorded)
+	scope, _ := eval.NewScope(checked, identity, revision.Settings.Parameters, revision.Answer)
+	target, _ := plan.Compile(scope, r.Engine.Catalog(), revision.Answer)
 	return target, nil
 }
 

@@ -73,7 +73,7 @@ func checkDeployable(st stack.Stack, options stack.Options) error {
 		return diag.Invalid("%s is a nested stack; deploy %s, which manages it", st.Name, root)
 	case status == stack.CreateFailed || status == stack.UpdateFailed:
 		if options.OnFailure != stack.DoNothing {
-			return diag.Invalid("%s stopped in %s; go on from there with --no-rollback, or run: formwork repair %[1]s", st.Name, status)
+			return diag.Invalid("%s stopped in %s; go on from there with --no-rollback, or see how to undo it with: formwork explain %[1]s", st.Name, status)
 		}
 	case status.IsFailure():
 		return diag.Invalid("%s is in %s and cannot be updated; for the way out, run: formwork repair %[1]s", st.Name, status)

@@ -65,7 +65,7 @@ type Config struct {
 
 	// Delay holds a resource back on the simulated clock, to try an order that the
 	// template allows but does not guarantee.
-	Delay func(stackName, logicalID string) time.Duration
+	Delay func(logicalID string) time.Duration
 	// Observe hears of each event, with the engine locked: it must not block or call back.
 	Observe func(stack.Stack, stack.Event)
 }

@@ -141,7 +141,7 @@ func (p *pass) begin(logicalID string) {
 	}
 	p.tasks[logicalID], p.begun[logicalID] = t, true
 	if p.config.Delay != nil && t.resource.Step == nil {
-		t.timer = p.after(p.config.Delay(p.stack.Name, logicalID), 0, t.start)
+		t.timer = p.after(p.config.Delay(logicalID), 0, t.start)
 		return
 	}
 	p.enqueue(t.start)

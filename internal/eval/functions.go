@@ -117,6 +117,9 @@ func (e *evaluation) findInMap(c call) value.Value {
 		} else {
 			finding = finding.WithNote(found.Range(), "its keys are %s", strings.Join(found.Keys(), ", "))
 		}
+		if origins := c.argument.Index(depth).Origins(); len(origins) == 1 && origins[0].Name == "AWS::Region" && key == e.Stack.Region {
+			return e.fail(finding.WithFix("choose one of those regions with --region, or add %s to the mapping", key))
+		}
 		return e.fail(finding.Suggesting(shown[depth], found.Keys()))
 	}
 	return found.From(value.Origin{Kind: value.FromMapping, Name: shown[0], Detail: shown[1] + "." + shown[2], At: c.at})

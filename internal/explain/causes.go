@@ -100,7 +100,7 @@ func (u *update) follow(origin value.Origin) Chain {
 		}
 	case value.FromImport, value.FromReference:
 		for _, answer := range u.Revision.Answers {
-			if old, err := u.before.answer(answer.Lookup); answer.Lookup.Name == name && err == nil && !value.Equal(old, answer.Value) {
+			if old, err := u.before.record.Answer(answer.Lookup); answer.Lookup.Name == name && err == nil && !value.Equal(old, answer.Value) {
 				return Chain{"new value of the " + kindOf(answer.Lookup) + " " + name}
 			}
 		}
@@ -193,6 +193,9 @@ func (u *update) causesOfPresence(change *plan.Change) []Chain {
 	declared := u.after.Template.Resource(change.LogicalID)
 	if declared == nil {
 		return u.causesAmong(nil, diag.Range{})
+	}
+	if change.Action == plan.Add && u.before.Resource(change.LogicalID) != nil {
+		return []Chain{{"the last operation did not create it"}}
 	}
 	condition := declared.Body.Get("Condition")
 	return u.causesAmong([]value.Origin{{Kind: value.FromCondition, Name: condition.Text()}}, declared.At)

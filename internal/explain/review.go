@@ -6,7 +6,6 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/eval"
 	"formwork/internal/plan"
-	"formwork/internal/provider"
 	"formwork/internal/stack"
 	"formwork/internal/value"
 )
@@ -37,16 +36,6 @@ func (q *inquiry) newRevision(target *plan.Target, record stack.Revision) *revis
 	return &revision{target, record, masked}
 }
 
-// answer returns what a lookup found when the revision was made.
-func (r *revision) answer(lookup eval.Lookup) (value.Value, error) {
-	for _, answer := range r.record.Answers {
-		if answer.Lookup == lookup {
-			return answer.Value, nil
-		}
-	}
-	return value.Value{}, provider.ErrNotFound
-}
-
 // attributes gives the Ref, or an attribute, of a resource.
 type attributes func(logicalID, attribute string) value.Value
 
@@ -67,7 +56,7 @@ func (r *revision) sketch(resource *plan.Resource, read attributes) eval.Definit
 			return read(logicalID, attribute).Redacted()
 		},
 		Outside: func(lookup eval.Lookup) (value.Value, error) {
-			answer, err := r.answer(lookup)
+			answer, err := r.record.Answer(lookup)
 			return answer.Redacted(), err
 		},
 	})

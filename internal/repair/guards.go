@@ -8,9 +8,7 @@ import (
 
 	"formwork/internal/diag"
 	"formwork/internal/engine"
-	"formwork/internal/eval"
 	"formwork/internal/plan"
-	"formwork/internal/provider"
 	"formwork/internal/value"
 )
 
@@ -38,7 +36,7 @@ func (r restoration) obstacle(gone []string) (string, error) {
 	baseline := plan.Baseline{Resources: maps.Clone(r.deployed), Parameters: r.revision.Settings.Parameters, Tags: r.revision.Settings.Tags}
 	maps.DeleteFunc(baseline.Resources, func(logicalID string, _ plan.Deployed) bool { return slices.Contains(gone, logicalID) })
 	effects := plan.Make(plan.Request{
-		Baseline: baseline, Target: r.target, Parameters: baseline.Parameters, Tags: baseline.Tags, Catalog: r.Engine.Catalog(), Outside: r.answer,
+		Baseline: baseline, Target: r.target, Parameters: baseline.Parameters, Tags: baseline.Tags, Catalog: r.Engine.Catalog(), Outside: r.revision.Answer,
 	})
 	for _, change := range effects.Changes {
 		if change.Action != plan.Modify {
@@ -79,13 +77,4 @@ func (r restoration) keepsIdentity(logicalID string) bool {
 	deployed := r.deployed[logicalID]
 	name := r.target.Resource(logicalID).Facts.CustomName(deployed.Definition.Properties)
 	return name != "" && name == deployed.Resource.Identifier
-}
-
-func (r restoration) answer(lookup eval.Lookup) (value.Value, error) {
-	for _, answer := range r.revision.Answers {
-		if answer.Lookup == lookup {
-			return answer.Value, nil
-		}
-	}
-	return value.Value{}, provider.ErrNotFound
 }

@@ -120,6 +120,16 @@ type Revision struct {
 	Answers []Answer `json:"answers,omitempty"`
 }
 
+// Answer returns what a lookup found when the revision was made. It is an [eval.Outside].
+func (r Revision) Answer(lookup eval.Lookup) (value.Value, error) {
+	for _, answer := range r.Answers {
+		if answer.Lookup == lookup {
+			return answer.Value, nil
+		}
+	}
+	return value.Value{}, provider.ErrNotFound
+}
+
 // Document returns the processed template, with its ranges.
 func (r Revision) Document() (value.Value, error) {
 	file := &diag.File{Name: r.FileName, Text: r.Body}

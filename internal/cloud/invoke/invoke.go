@@ -116,16 +116,6 @@ func (s *Service) invoke(ctx context.Context, c call) (function.Result, error) {
 	return result, err
 }
 
-// Check returns a [*sandbox.Unavailable] if this machine cannot start a function. A
-// missing SDK shows only when the code asks for it.
-func (s *Service) Check(scope provider.Scope, name string) error {
-	t, err := s.find(scope, name, "")
-	if err != nil {
-		return err
-	}
-	return s.pool.Check(t.Function)
-}
-
 // Log returns a function's log, oldest event first. It outlasts the function.
 func (s *Service) Log(scope provider.Scope, name string) ([]logs.Event, error) {
 	group, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (string, error) {

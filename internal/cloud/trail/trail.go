@@ -117,12 +117,6 @@ func (t *Trail) Events(scope provider.Scope) ([]Event, error) {
 	return events, err
 }
 
-// Touching returns the calls that named a physical id, newest first.
-func (t *Trail) Touching(scope provider.Scope, physicalID string) ([]Event, error) {
-	events, err := t.Events(scope)
-	return slices.DeleteFunc(events, func(e Event) bool { return !e.Touches(physicalID) }), err
-}
-
 // sift returns what may be kept of the member v, and notes the resources that it names.
 func (e *Event) sift(member string, v value.Value) value.Value {
 	switch {

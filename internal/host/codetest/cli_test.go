@@ -41,7 +41,7 @@ func TestSecretsOfABootAreMasked(t *testing.T) {
 	w, formwork := &world{TB: t}, commandLine(t)
 	shown := formwork(0, "deploy testdata/secret.yaml --boot -p Token=swordfish") + formwork(0, "show secret --json") +
 		formwork(0, "instance log secret Server") + formwork(0, "instance cat secret Server /etc/token")
-	if w.contains(shown, "--token ****", "token=****"); strings.Contains(shown, "swordfish") {
+	if w.contains(shown, "--token ****", "SECRET=****", "token=****"); strings.Contains(shown, "swordfish") {
 		t.Error(shown)
 	}
 }

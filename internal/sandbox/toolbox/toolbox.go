@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"formwork/internal/diag"
 	"formwork/internal/sandbox"
 )
 
@@ -46,19 +47,12 @@ func Cache(language string) string {
 
 // InstallNode returns the command that supplies packages to Node.js functions.
 func InstallNode(packages ...string) string {
-	return "npm install --prefix " + quoted(Cache("node")) + " " + strings.Join(packages, " ")
+	return "npm install --prefix " + diag.ShellQuote(Cache("node")) + " " + strings.Join(packages, " ")
 }
 
 // InstallPython returns the command that supplies the SDK to Python functions.
 func InstallPython() string {
-	return "python3 -m pip install --target " + quoted(Cache("python")) + " boto3"
-}
-
-func quoted(path string) string {
-	if strings.ContainsAny(path, " '\"$&;()`") {
-		return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-	}
-	return path
+	return "python3 -m pip install --target " + diag.ShellQuote(Cache("python")) + " boto3"
 }
 
 // ask runs a program of the host's on a question of ours, away from the user's files.

@@ -1,6 +1,8 @@
 Parameters:
   Token: {Type: String, NoEcho: true}
 Resources:
+  User: {Type: AWS::IAM::User}
+  Key: {Type: AWS::IAM::AccessKey, Properties: {UserName: !Ref User}}
   Server:
     Type: AWS::EC2::Instance
     Properties:
@@ -9,4 +11,5 @@ Resources:
         Fn::Base64: !Sub |
           #!/bin/bash -x
           pip install agent --token ${Token}
+          export SECRET=${Key.SecretAccessKey}
           echo token=${Token} > /etc/token
