@@ -13,6 +13,7 @@ import (
 
 // Of the stacks without an operation, those that were used last stay in memory: so many
 // stacks, and of the latest of those so many resources, with their compiled templates.
+// The last tree stays whole, which AWS's quota bounds.
 const (
 	maxIdleStacks    = 1000
 	maxIdleResources = 1000
@@ -79,7 +80,7 @@ func (e *Engine) shed() {
 		switch resources += s.weight(); {
 		case i >= maxIdleStacks || s.Status == stack.DeleteComplete && resources > maxIdleResources:
 			delete(e.stacks, s.ID)
-		case resources > maxIdleResources:
+		case resources > maxIdleResources && s.TreeID() != idle[0].TreeID():
 			s.close()
 		}
 	}

@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"formwork/internal/host"
 )
@@ -131,11 +133,15 @@ func BenchmarkStored(b *testing.B) {
 	for _, count := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			dir, template := b.TempDir(), resources(3, false)
-			filler := openCaller(b, dir)
+			filler, began := openCaller(b, dir), time.Now()
 			for i := range count {
 				filler.account = fmt.Sprint(100_000_000_000 + i%5)
 				filler.operate("CREATE_COMPLETE", "CreateStack", fmt.Sprint("s", i), "TemplateBody", template)
 			}
+			var memory runtime.MemStats
+			filling := time.Since(began)
+			runtime.GC()
+			runtime.ReadMemStats(&memory)
 			if err := filler.host.Close(); err != nil {
 				b.Fatal(err)
 			}
@@ -159,6 +165,8 @@ func BenchmarkStored(b *testing.B) {
 				for n := 0; b.Loop(); n += 7 {
 					read(c, n)
 				}
+				b.ReportMetric(filling.Seconds(), "s-to-fill")
+				b.ReportMetric(float64(memory.HeapAlloc)/1e6, "MB-live")
 			})
 		})
 	}

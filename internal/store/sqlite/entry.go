@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"slices"
 
 	"formwork/internal/store"
 	"formwork/internal/store/quickjson"
@@ -37,6 +38,9 @@ type entryWriter struct {
 func (w *entryWriter) encode(writes []store.Write) (entry []byte, err error) {
 	entry, w.extents = append(append(w.buffer[:0], entryMark...), make([]byte, 2*numberSize)...), w.extents[:0]
 	for _, write := range writes {
+		if cap(entry)-len(entry) < len(entry)/8 {
+			entry = slices.Grow(entry, len(entry)) // append alone would copy a large entry many times over
+		}
 		entry = appendPart(appendPart(appendPart(entry, write.Key.Bucket), write.Key.ID), "")
 		start := len(entry)
 		if !write.IsDelete() {
@@ -52,7 +56,7 @@ func (w *entryWriter) encode(writes []store.Write) (entry []byte, err error) {
 	}
 	binary.LittleEndian.PutUint32(entry[len(entryMark):], checksum(entry[headerSize:]))
 	binary.LittleEndian.PutUint32(entry[headerSize-numberSize:], uint32(len(entry)-headerSize))
-	const largestKept = 4 << 20
+	const largestKept = logLimit
 	if cap(entry) <= largestKept {
 		w.buffer = entry
 	}
