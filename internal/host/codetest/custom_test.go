@@ -338,7 +338,9 @@ func BenchmarkCustomResource(b *testing.B) {
 	} {
 		b.Run(r.runtime+"/start", func(b *testing.B) {
 			for b.Loop() {
-				if err := exec.Command(r.empty[0], r.empty[1:]...).Run(); err != nil {
+				start := exec.Command(r.empty[0], r.empty[1:]...)
+				start.Env = []string{} // a function gets none of the host's, and some variables slow Node.js down
+				if err := start.Run(); err != nil {
 					b.Fatal(err)
 				}
 			}
