@@ -60,7 +60,7 @@ func (c *checker) load(s Stack) (err error) {
 		}
 		c.earlier = append(c.earlier, d)
 	}
-	c.earlier, c.subject, c.Report.Parameters = c.earlier[:len(earlier)], c.earlier[len(earlier)], declared
+	c.earlier, c.subject, c.Parameters = c.earlier[:len(earlier)], c.earlier[len(earlier)], declared
 	return nil
 }
 
