@@ -69,7 +69,13 @@ func TestImport(t *testing.T) {
 	text := body(stored("A", "declared", "DeletionPolicy: Delete"))
 	c.refused("must have DeletionPolicy", "CreateChangeSet", deployment(body(stored("A", "x")), importing("/A", "ChangeSetName=c")...)...)
 	c.refused("not being imported", "CreateChangeSet", deployment(text+"\n Q: "+queue, importing("/A", "ChangeSetName=c")...)...)
-	contains(c, c.changeSet("absent", text, importing("/Nope")...).Get("StatusReason"), "was not found")
+	c.refused("does not match the identifier", "CreateChangeSet", deployment(text, importing("/Other", "ChangeSetName=c")...)...)
+	contains(c, c.changeSet("absent", strings.Replace(text, "/A", "/Nope", 1), importing("/Nope")...).Get("StatusReason"), "was not found")
+	const second = "ResourcesToImport.member.2."
+	twice := importing("/A", second+"ResourceType=AWS::SSM::Parameter", second+"LogicalResourceId=B",
+		second+"ResourceIdentifier.entry.1.key=Name", second+"ResourceIdentifier.entry.1.value=/A")
+	twins := body(stored("A", "x", "DeletionPolicy: Delete"), strings.Replace(stored("B", "x", "DeletionPolicy: Retain"), "/B", "/A", 1))
+	contains(c, c.changeSet("twice", twins, twice...).Get("StatusReason"), "already exists in stack")
 
 	equal(c, changes(c.changeSet("c", text, importing("/A", "Tags.member.1.Key=team", "Tags.member.1.Value=a")...)), "Import A")
 	c.execute(stack.ImportComplete, "c")

@@ -37,6 +37,11 @@ func (t *Type) Keeps(attribute string) bool {
 		!slices.ContainsFunc(every.words("fleeting"), func(word string) bool { return strings.Contains(attribute, word) })
 }
 
+// HoldsData reports whether a resource with some properties holds data, which is lost with it.
+func (t *Type) HoldsData(properties value.Value) bool {
+	return t.stateful && !slices.ContainsFunc(t.facts.words("data-elsewhere"), func(property string) bool { return properties.Get(property).Text() != "" })
+}
+
 // Deprecation says what to use in place of a property's value that AWS has deprecated.
 type Deprecation struct {
 	Property, Successor string

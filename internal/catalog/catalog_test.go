@@ -207,7 +207,7 @@ func TestOpenLaysSchemasOver(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if queue, _ := c.Type("AWS::SQS::Queue"); !slices.Contains(queue.Properties(), "Novelty") || !queue.Stateful {
+		if queue, _ := c.Type("AWS::SQS::Queue"); !slices.Contains(queue.Properties(), "Novelty") || !queue.HoldsData(value.Map()) {
 			t.Error("a newer schema adds properties and keeps the other facts")
 		}
 		if thing, ok := c.Type("Acme::Shop::Thing"); !ok || thing.Recreation(value.Path{"Size"}) != Always {

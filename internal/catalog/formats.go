@@ -160,7 +160,7 @@ func (t *Type) identifiedByName() bool {
 }
 
 func isScopeVariable(name string) bool {
-	return name == "Partition" || name == "Region" || name == "Account" || name == "URLSuffix"
+	return name == "Partition" || name == "Region" || name == "Account" || name == "URLSuffix" || name == "Zone"
 }
 
 // isOwnARN reports whether a read-only property holds the ARN of the resource itself.
@@ -248,7 +248,7 @@ func (t *Type) guess(name string, s *shape) string {
 	}
 	host := "${lower:12}." + t.arnService + ".${Region}.${URLSuffix}"
 	for _, referent := range referents() {
-		if ends(referent.Suffixes[0]) {
+		if ends(referent.Suffixes[0]) || demands()[name+"s"].Type == referent.Type {
 			return referent.Prefix + "${hex:17}"
 		}
 	}
@@ -257,6 +257,12 @@ func (t *Type) guess(name string, s *shape) string {
 		return ""
 	case ends("RoleArn"):
 		return "arn:${Partition}:iam::${Account}:role/${mixed:12}"
+	case ends("SecretArn"):
+		return "arn:${Partition}:secretsmanager:${Region}:${Account}:secret:${lower:12}-${mixed:6}"
+	case ends("KeyArn"):
+		return "arn:${Partition}:kms:${Region}:${Account}:key/${uuid}"
+	case ends("TopicArn"):
+		return "arn:${Partition}:sns:${Region}:${Account}:${mixed:12}"
 	case ends("Arn"):
 		return t.arnPrefix() + kebab(name[:len(name)-len("Arn")]) + "/${uuid}"
 	case s != nil && s.format == "date-time" || ends("Time", "At", "Date", "Timestamp", "Created", "Modified", "On"):

@@ -174,6 +174,11 @@ func (t *Type) AttributeValues(model value.Value) value.Value {
 		}
 		entries[i] = value.Pair(name, found)
 	}
+	if prefix := t.AttributesUnder(); prefix != "" {
+		for _, entry := range model.Get(prefix).Entries() {
+			entries = append(entries, value.Pair(prefix+"."+entry.Key, entry.Value))
+		}
+	}
 	return value.Map(entries...)
 }
 
@@ -183,6 +188,8 @@ type realizer struct {
 	birth Birth
 	model value.Value
 	busy  []string
+	// zone numbers the item that is being spelt.
+	zone int
 }
 
 func (r *realizer) get(name string) value.Value {
@@ -213,10 +220,22 @@ func (r *realizer) generate(name string, s *shape) value.Value {
 	}
 	for _, f := range formats {
 		if f.applies(r.model) {
-			return r.spell(f, s, d)
+			return r.spellEach(name, f, s, d)
 		}
 	}
 	return value.Value{}
+}
+
+// spellEach spells a value once, or else for each item of the property that it goes with.
+func (r *realizer) spellEach(name string, f format, s *shape, d *dice) value.Value {
+	spelt := r.spell(f, s, d)
+	if per := r.t.facts.words("per"); len(per) > 0 && slices.Contains(per[1:], name) {
+		for r.zone = 1; r.zone < r.model.Get(per[0]).Len(); r.zone++ {
+			spelt = spelt.Append(r.spell(f, s, d).Items()...)
+		}
+		r.zone = 0
+	}
+	return spelt
 }
 
 func (r *realizer) spell(f format, s *shape, d *dice) value.Value {
@@ -256,6 +275,8 @@ func (r *realizer) variable(variable string, d *dice) string {
 		return scope.Partition()
 	case "Region":
 		return scope.Region
+	case "Zone":
+		return scope.Region + string(rune('a'+r.zone%26))
 	case "Account":
 		return scope.Account
 	case "URLSuffix":
@@ -301,7 +322,14 @@ func (r *realizer) sample(name string, s *shape, d *dice, depth int) value.Value
 		if s.items == nil || s.items.kinds != text {
 			return value.List()
 		}
-		return value.List(r.sample(strings.TrimSuffix(strings.TrimSuffix(name, "List"), "s"), s.items, d, depth+1))
+		// How many AWS gives is not known, and a template may pick one for each of three zones.
+		singular, items := strings.Replace(strings.TrimSuffix(strings.TrimSuffix(name, "List"), "s"), "Addresse", "Address", 1), value.List()
+		for range int(min(s.count.max, 3)) {
+			if item := r.sample(singular, s.items, d, depth+1); item.Text() != "" && (s.items.enum == nil || items.Len() == 0) {
+				items = items.Append(item)
+			}
+		}
+		return items
 	case s.kinds&object != 0:
 		var entries []value.Entry
 		for _, key := range s.keys() {

@@ -146,7 +146,14 @@ func collect(found []value.Value, v value.Value, path value.Path) []value.Value 
 // Immutable returns the first changed property that can neither be updated nor
 // replace the resource, so that the update fails; or nil.
 func (t *Type) Immutable(before, after value.Value) value.Path {
-	return t.immutable.changed(before, after)
+	// To leave out a switch is to turn it off.
+	on := func(v value.Value) value.Value {
+		if v.Text() == "false" {
+			return value.Value{}
+		}
+		return v
+	}
+	return t.immutable.changed(t.immutable.edit(before, on), t.immutable.edit(after, on))
 }
 
 // Interrupts reports whether changing a property in place interrupts the resource.

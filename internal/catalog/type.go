@@ -15,8 +15,6 @@ type Type struct {
 	PrimaryIdentifier []string
 	// NameProperty is the property that names a resource, if one does.
 	NameProperty string
-	// Stateful says that a resource holds data, which is lost with it.
-	Stateful bool
 	// DeleteThenCreate says that a replacement must delete the old resource first.
 	DeleteThenCreate bool
 	// Taggable says that a stack's tags reach the resource.
@@ -37,6 +35,7 @@ type Type struct {
 
 	attributes                            []string
 	readOnly, writeOnly, lowercase        paths
+	stateful                              bool
 	createOnly, conditional, immutable    paths
 	key                                   []string // the writable properties that no two resources share
 	tags                                  tagStyle
@@ -112,7 +111,7 @@ func newType(name string, schema value.Value, facts facts) *Type {
 	extras := schema.Get(extrasKey)
 	t := &Type{
 		Name:             name,
-		Stateful:         extras.Get("stateful").IsTrue() || facts.has("stateful"),
+		stateful:         extras.Get("stateful").IsTrue() || facts.has("stateful"),
 		DeleteThenCreate: schema.Get("replacementStrategy").Text() == "delete_then_create",
 		Builtin:          facts.has("builtin"),
 		Snapshots:        facts.has("snapshots"),
@@ -219,10 +218,13 @@ func (t *Type) Service() string { return strings.Split(t.Name, "::")[1] }
 // Attributes returns the names that Fn::GetAtt takes, sorted.
 func (t *Type) Attributes() []string { return t.attributes }
 
+// AttributesUnder returns the property whose keys are attributes too, as in Outputs.Key, or "".
+func (t *Type) AttributesUnder() string { return t.facts.word("attributes-under") }
+
 // HasAttribute reports whether Fn::GetAtt takes a name.
 func (t *Type) HasAttribute(name string) bool {
 	_, found := slices.BinarySearch(t.attributes, name)
-	prefix := t.facts.word("attributes-under")
+	prefix := t.AttributesUnder()
 	return found || t.open || prefix != "" && strings.HasPrefix(name, prefix+".")
 }
 

@@ -56,7 +56,7 @@ func TestOverridesNameWhatExists(t *testing.T) {
 	flags := []string{"builtin", "open", "global", "signals", "snapshots", "stateful", "unchecked", "system-tags",
 		"takes", "naming", "name-suffix", "referent", "attribute", "attributes-under", "grows", "settled", "named", "demanded-by"}
 	lists := []string{"capability", "create-only", "identifier", "immutable", "interrupts", "name",
-		"snapshot-by-default", "unique", "holds", "exact"}
+		"snapshot-by-default", "unique", "holds", "exact", "per", "data-elsewhere"}
 	for subject, facts := range overrides() {
 		typ, known := New().Type("AWS::" + subject)
 		for _, f := range facts {

@@ -85,7 +85,7 @@ func (r *rehearsal) harms() (findings diag.Findings) {
 func harmOf(event stack.Event, resource *plan.Resource, before plan.Deployed) diag.Findings {
 	existed := before.Resource.PhysicalID != "" && before.Resource.PhysicalID == event.PhysicalID
 	switch {
-	case event.Status == stack.DeleteComplete && existed && resource.Facts.Stateful:
+	case event.Status == stack.DeleteComplete && existed && resource.Facts.HoldsData(resource.Definition.Properties):
 		return diag.Findings{diag.Warningf(CodeRollbackLoss, resource.At,
 			"a rollback cannot bring back the data of %s: it is deleted before its replacement is made", resource.LogicalID).
 			WithFix("add the new one under another logical id, move the data, and only then remove the old one").About(resource.LogicalID)}

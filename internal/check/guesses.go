@@ -26,6 +26,8 @@ type guesses struct {
 	texts map[string]bool
 	// expected are the contents of SSM parameters that a template's parameters name.
 	expected map[string]string
+	// imports are the places where the templates import values.
+	imports []importUse
 	// secretKeys are the JSON keys that references to secrets ask for.
 	secretKeys []string
 	// withheld makes every guess unknown, to see which errors remain without them.
@@ -100,8 +102,53 @@ func (g *guesses) expect(types *catalog.Catalog, d *deployment, parameter *templ
 
 var secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:SecretString:([\w.-]+)`) })
 
-// notice learns from a template what invented secrets must hold.
+// importUse is a property that is set to an export, or to the list that Fn::Split makes of one.
+type importUse struct {
+	// suffix is as much of the export's name as is written out.
+	suffix, property, delimiter string
+}
+
+func importsIn(v value.Value, use importUse) (uses []importUse) {
+	switch function, argument := template.Call(v); function {
+	case "Fn::ImportValue":
+		name := argument.Get("Fn::Sub").Or(argument).Text()
+		if use.suffix = name[strings.LastIndex(name, "}")+1:]; use.suffix != "" {
+			return []importUse{use}
+		}
+	case "Fn::Split":
+		use.delimiter = argument.Index(0).Text()
+		return importsIn(argument.Index(1), use)
+	case "Fn::Select":
+		return importsIn(argument.Index(1), use)
+	case "":
+		for _, entry := range v.Entries() {
+			uses = append(uses, importsIn(entry.Value, importUse{property: entry.Key})...)
+		}
+		for _, item := range v.Items() {
+			uses = append(uses, importsIn(item, use)...)
+		}
+	}
+	return uses
+}
+
+// export returns a value that fits an export's name, or else the property that reads it.
+func (g *guesses) export(scope provider.Scope, name string) string {
+	use := importUse{}
+	if i := slices.IndexFunc(g.imports, func(use importUse) bool { return strings.HasSuffix(name, use.suffix) }); i >= 0 {
+		use = g.imports[i]
+	}
+	if byForm(scope, name, name) == nil && byForm(scope, use.property, name) != nil {
+		name += use.property
+	}
+	isList := use.delimiter != "" || use.suffix == "" && strings.HasSuffix(name, "s")
+	return strings.Join(byName(scope, name, isList), cmp.Or(use.delimiter, ","))
+}
+
+// notice learns from a template what invented exports and secrets must hold.
 func (g *guesses) notice(d *deployment) {
+	if strings.Contains(d.project.File.Text, "ImportValue") {
+		g.imports = append(g.imports, importsIn(d.document.Get("Resources"), importUse{})...)
+	}
 	if !strings.Contains(d.project.File.Text, ":SecretString:") {
 		return
 	}
@@ -122,6 +169,7 @@ func (g *guesses) invent(_ context.Context, scope provider.Scope, lookup eval.Lo
 	case eval.LookupParameter:
 		g.record(value.FromReference, lookup.Name, "The SSM parameter %s holds %s.", lookup.Name, text)
 	case eval.LookupExport:
+		text = g.export(scope, lookup.Name)
 		g.record(value.FromImport, lookup.Name, "The export %s is %s.", lookup.Name, text)
 	case eval.LookupOutput:
 		g.record(value.FromImport, lookup.Name, "The output %s of the stack %s is %s.", lookup.Name, lookup.Stack, text)

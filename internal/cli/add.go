@@ -115,7 +115,7 @@ func (a *app) checkReplaceable(name, deployedBody string) error {
 	}
 	file, err := packaging.ReadFile(a.path(name), name)
 	if err == nil && file.Text != deployedBody {
-		return diag.Invalid("%s is not the template that is deployed, and would be overwritten; name another file with --out", name)
+		return diag.Invalid("%s differs from the deployed template, if only in local paths that were packaged, and would be overwritten; name another file with --out", name)
 	}
 	return err
 }

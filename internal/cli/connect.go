@@ -81,8 +81,16 @@ func (a *app) open(ctx context.Context, options host.Options) (*host.Host, error
 		if err == nil {
 			a.cleanups = append(a.cleanups, h.Close)
 		}
-		if busy, isBusy := errors.AsType[*host.BusyError](err); !isBusy || busy.URL != "" {
+		busy, isBusy := errors.AsType[*host.BusyError](err)
+		if !isBusy {
 			return h, err
+		}
+		var giveBack func() error
+		if busy.URL, giveBack, err = host.Borrow(options.Dir); err != nil {
+			return nil, err
+		} else if busy.URL != "" {
+			a.cleanups = append(a.cleanups, giveBack)
+			return nil, busy
 		}
 		if pauses == quietPauses {
 			a.log.line("Waiting for another formwork command that is using %s.", a.stateName())

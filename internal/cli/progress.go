@@ -31,6 +31,8 @@ func (a *app) follow(ctx context.Context, client *control.Client, started engine
 		case !ended:
 		case err == nil && !progress.Status.IsBusy():
 			return progress.Status, nil
+		case ctx.Err() == nil && err != nil && client.URL != "" && diag.AsError(err) == nil:
+			return "", fmt.Errorf("%w\nNothing is lost. To see %s to its end, run: formwork events %[2]s --follow", err, name)
 		case ctx.Err() == nil:
 			return "", err
 		case client.URL != "":

@@ -86,12 +86,13 @@ func (a *app) endpoint(ctx context.Context) (string, error) {
 	go func() { served <- h.Serve(serving, listener) }()
 	a.cleanups = append(a.cleanups, func() error {
 		const patience = 30 * time.Second
+		awaitErr := h.AwaitBorrowers(ctx, func() { a.log.line("Waiting for another formwork command that is using this one's server.") })
 		busy, err := control.Call(ctx, control.Local(h), (*control.Service).Settle, patience)
 		for _, s := range busy {
 			a.log.line("%s is paused in %s. To see it to its end, run: formwork events %s --follow", bold.of(s.Name), statusOf(s.Status), s.Name)
 		}
 		stop()
-		return errors.Join(err, <-served)
+		return errors.Join(awaitErr, err, <-served)
 	})
 	return url, nil
 }

@@ -55,7 +55,12 @@ type Cloud struct {
 	transactions int
 }
 
-func (c *Cloud) isMadeUp(text string) bool { return c.MadeUp != nil && c.MadeUp(text) }
+// assumedText stands for an attribute that only a real service could tell.
+const assumedText = "assumed"
+
+func (c *Cloud) isMadeUp(text string) bool {
+	return text == assumedText || c.MadeUp != nil && c.MadeUp(text)
+}
 
 // cacheLife is how many transactions a cached row lasts without being used, at least. It bounds their memory.
 const cacheLife = 4000

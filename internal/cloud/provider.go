@@ -152,7 +152,13 @@ func (tx *Tx) progress(row Row) provider.Progress {
 }
 
 func (tx *Tx) resource(row Row) provider.Resource {
-	return provider.Resource{PhysicalID: row.Ref, Identifier: row.ID, Attributes: tx.Type(row.Type).AttributeValues(tx.View(row))}
+	t := tx.Type(row.Type)
+	attributes := t.AttributeValues(tx.View(row))
+	if prefix := t.AttributesUnder(); prefix != "" {
+		tx.Assuming("The %s of %s are not known here; each reads as %q.", prefix, row.Ref, assumedText)
+		attributes = attributes.With(prefix+provider.AnyKey, value.String(assumedText))
+	}
+	return provider.Resource{PhysicalID: row.Ref, Identifier: row.ID, Attributes: attributes}
 }
 
 // Read returns a resource and its live properties.

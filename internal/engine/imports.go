@@ -56,6 +56,7 @@ func (p *proposer) planImports(proposal *Proposal) (err error) {
 			return lateError{diag.Invalid("%s already exists in stack %s", found.PhysicalID, owner)}
 		}
 		change.Action, change.PhysicalID = plan.Import, found.PhysicalID
+		owners[change.Type+" "+found.Identifier] = proposal.Stack.ID // a second logical id must not adopt it too
 	}
 	return nil
 }
@@ -84,7 +85,10 @@ func (p *proposer) namedImports(proposal *Proposal) (map[string]string, error) {
 		}
 		var parts []string
 		for _, property := range resource.Facts.PrimaryIdentifier {
-			parts = append(parts, named.Identifier[property])
+			given, written := named.Identifier[property], change.After.Properties.Get(property).Text()
+			if parts = append(parts, given); given != "" && written != "" && property == resource.Facts.NameProperty && !strings.EqualFold(given, written) {
+				return nil, diag.Invalid("The Identifier [%s] for resource [%s] does not match the identifier value for the resource in the template.", property, named.LogicalID)
+			}
 		}
 		if slices.Contains(parts, "") || len(parts) != len(named.Identifier) {
 			return nil, diag.Invalid("Invalid resource identifier for resource type %s. Expected [%s]",

@@ -205,7 +205,7 @@ func (f failure) failedDeletion() diag.Finding {
 		return WithDependsOn(finding, holder.Resource, own.LogicalID)
 	}
 	finding := f.plain()
-	if own.Facts.Stateful && len(f.cause.Related) == 0 {
+	if own.Facts.HoldsData(own.Definition.Properties) && len(f.cause.Related) == 0 {
 		return finding.WithFix("remove what it holds and delete again; DeletionPolicy: Retain would have kept it")
 	}
 	return finding

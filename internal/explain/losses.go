@@ -49,12 +49,12 @@ func (u *update) fateOf(change *plan.Change) Fate {
 	if change.Action != plan.Remove && !change.Replaces {
 		return ""
 	}
-	return u.fate(change.Type, change.Policy)
+	return u.fate(change.Before, change.Policy)
 }
 
-func (q *inquiry) fate(typeName string, policy eval.Policy) Fate {
-	switch facts, known := q.engine.Catalog().Type(typeName); {
-	case !known || !facts.Stateful || typeName == plan.StackType: // a stack's data is that of its resources
+func (q *inquiry) fate(definition eval.Definition, policy eval.Policy) Fate {
+	switch facts, known := q.engine.Catalog().Type(definition.Type); {
+	case !known || !facts.HoldsData(definition.Properties) || definition.Type == plan.StackType: // a stack's data is that of its resources
 		return ""
 	case policy == eval.Retain:
 		return Retained
@@ -80,7 +80,7 @@ func (q *inquiry) describeDeletion(stackID string) (changes []Change) {
 func (q *inquiry) describeRemoval(logicalID string, deployed plan.Deployed) Change {
 	definition := deployed.Definition
 	policy := plan.Disposal(q.engine.Catalog(), definition, definition.DeletionPolicy)
-	change := Change{LogicalID: logicalID, Type: definition.Type, PhysicalID: deployed.Resource.PhysicalID, Action: Remove, Data: q.fate(definition.Type, policy)}
+	change := Change{LogicalID: logicalID, Type: definition.Type, PhysicalID: deployed.Resource.PhysicalID, Action: Remove, Data: q.fate(definition, policy)}
 	if change.Type == plan.StackType && policy != eval.Retain {
 		change.Nested = q.describeDeletion(change.PhysicalID)
 	}
@@ -117,7 +117,7 @@ func (u *update) undecided() (changes []Change) {
 // riskOf says why a resource's data may go in a replacement that is not certain, or returns "".
 func (u *update) riskOf(change *plan.Change) string {
 	i := slices.IndexFunc(change.Details, func(detail plan.Detail) bool { return detail.Tentative && detail.Recreation == catalog.Always })
-	if fate := u.fate(change.Type, change.Policy); i < 0 || change.Replaces || fate == "" || fate == Retained {
+	if fate := u.fate(change.Before, change.Policy); i < 0 || change.Replaces || fate == "" || fate == Retained {
 		return ""
 	}
 	return "another " + dotted(change.Details[i].Path) + " would replace it"

@@ -173,8 +173,7 @@ func (u *update) checkImmutable(change *plan.Change) diag.Findings {
 	}
 	resource := u.after.Resource(change.LogicalID)
 	path := resource.Facts.Immutable(resource.Facts.Coerce(change.Before.Properties), resource.Facts.Coerce(change.After.Properties))
-	// What is unknown may turn out the same, and what was left out may have been the default.
-	if after := change.After.Properties.Follow(path); path == nil || after.HasUnknown() || after.IsAbsent() || change.Before.Properties.Follow(path).IsAbsent() {
+	if path == nil || change.After.Properties.Follow(path).HasUnknown() { // what is unknown may turn out the same
 		return nil
 	}
 	return diag.Findings{immutable(resource, path)}

@@ -137,7 +137,7 @@ func (r *reader) sections(document value.Value) (file File) {
 		case "stackpolicy":
 			file.StackPolicy = section.JSON()
 		default:
-			r.fail(entry.KeyAt, "formwork reads Parameters, Tags and StackPolicy from such a file, not %s", entry.Key)
+			r.fail(entry.KeyAt, "formwork reads Parameters, Tags and StackPolicy from such a file, not %s; take that out", entry.Key)
 		}
 	}
 	return file

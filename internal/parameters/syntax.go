@@ -17,6 +17,8 @@ import (
 
 var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\s*(?:export\s+)?)([\w.-]+)\s*=\s*(.*?)\s*$`) })
 
+var secondPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s[A-Za-z]\w*=`) })
+
 // quotedWord is how YAML's parser quotes a text that it stumbled on, which may be a password.
 var quotedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` '[^']{2,}'`) })
 
@@ -68,6 +70,8 @@ func (r *reader) lines() value.Value {
 			r.fail(at, "the value of %s starts with a quote but does not end with it", key)
 		case strings.Contains(text, " #") || strings.Contains(text, "\t#"):
 			r.fail(at, "is the # part of the value of %s? Put the value in quotes, or the comment on a line of its own", key)
+		case secondPair().MatchString(text):
+			r.fail(at, "is the rest of the line part of the value of %s? Put the value in quotes, or each Key=Value on a line of its own", key)
 		}
 		items = append(items, value.String(key+"="+text).At(at))
 	}
@@ -126,6 +130,8 @@ func (r *reader) convert(node *yaml.Node) value.Value {
 		r.fail(at, "an alias may stand only for a single value here")
 	case node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str":
 		r.fail(at, "a parameter's value is plain text; put one that starts with ! in quotes")
+	case node.Kind == yaml.ScalarNode && node.Tag == "!!null" && node.Value != "":
+		r.fail(at, "a parameter cannot be null; leave it out, or put the text in quotes")
 	case node.Kind == yaml.SequenceNode:
 		items := make([]value.Value, len(node.Content))
 		for i, item := range node.Content {

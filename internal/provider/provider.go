@@ -25,23 +25,32 @@ type Scope struct {
 	Region  string `json:"region"`
 }
 
+// partitions lists the prefix of each partition's regions, its name and its domain.
+var partitions = [][3]string{
+	{"cn-", "aws-cn", "amazonaws.com.cn"}, {"us-gov-", "aws-us-gov", "amazonaws.com"}, {"eusc-", "aws-eusc", "amazonaws.eu"},
+	{"us-iso-", "aws-iso", "c2s.ic.gov"}, {"us-isob-", "aws-iso-b", "sc2s.sgov.gov"},
+	{"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"}, {"us-isof-", "aws-iso-f", "csp.hci.ic.gov"},
+}
+
+func (s Scope) partition() (name, domain string) {
+	for _, partition := range partitions {
+		if strings.HasPrefix(s.Region, partition[0]) {
+			return partition[1], partition[2]
+		}
+	}
+	return "aws", "amazonaws.com"
+}
+
 // Partition returns the partition of the scope's region.
 func (s Scope) Partition() string {
-	switch {
-	case strings.HasPrefix(s.Region, "cn-"):
-		return "aws-cn"
-	case strings.HasPrefix(s.Region, "us-gov-"):
-		return "aws-us-gov"
-	}
-	return "aws"
+	name, _ := s.partition()
+	return name
 }
 
 // URLSuffix returns the domain of the partition's endpoints.
 func (s Scope) URLSuffix() string {
-	if s.Partition() == "aws-cn" {
-		return "amazonaws.com.cn"
-	}
-	return "amazonaws.com"
+	_, domain := s.partition()
+	return domain
 }
 
 // ARN returns the ARN of a regional resource.
@@ -105,6 +114,9 @@ type Resource struct {
 	Attributes value.Value `json:"attributes,omitzero"`
 }
 
+// AnyKey ends the name of an attribute that stands for all others under its prefix: Outputs.*
+const AnyKey = ".*"
+
 // Attribute returns an attribute, or the Ref if name is empty.
 func (r Resource) Attribute(name string) value.Value {
 	// A rehearsal knows nothing of a resource whose code it could not run, not even its real id.
@@ -114,7 +126,11 @@ func (r Resource) Attribute(name string) value.Value {
 	if name == "" {
 		return value.String(r.PhysicalID)
 	}
-	return r.Attributes.Get(name)
+	found := r.Attributes.Get(name)
+	if prefix, _, isUnder := strings.Cut(name, "."); isUnder && found.IsAbsent() {
+		return r.Attributes.Get(prefix + AnyKey)
+	}
+	return found
 }
 
 // Status is how far a request has come.

@@ -47,7 +47,7 @@ func (r restoration) obstacle(gone []string) (string, error) {
 			return slices.Contains(gone, read.Name) && !r.keepsIdentity(read.Name)
 		})
 		switch {
-		case change.Replaces && r.target.Resource(change.LogicalID).Facts.Stateful && (reads || !r.readsAny(change.LogicalID, gone)):
+		case change.Replaces && r.target.Resource(change.LogicalID).Facts.HoldsData(change.Before.Properties) && (reads || !r.readsAny(change.LogicalID, gone)):
 			return "its new id would replace " + change.LogicalID + ", which holds data", nil
 		case change.Type == plan.StackType && reads:
 			return "its new id would reach the nested stack " + change.LogicalID + ", where it may replace what holds data", nil

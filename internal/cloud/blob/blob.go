@@ -92,7 +92,8 @@ func (f *Files) makeDir() error {
 	if _, err := os.Stat(f.dir); err == nil {
 		return nil
 	}
-	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+	// If the state folder has been moved, a new one in its place would take the data and lose it.
+	if err := os.Mkdir(f.dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return store.SyncDir(filepath.Dir(f.dir))

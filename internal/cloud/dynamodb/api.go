@@ -3,6 +3,7 @@ package dynamodb
 import (
 	"cmp"
 	"path"
+	"slices"
 
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/door"
@@ -14,6 +15,9 @@ type onTable struct{ TableName string }
 
 // find takes a table's name or its ARN.
 func (in onTable) find(tx *cloud.Tx) (cloud.Row, error) {
+	if global := tx.Get(globalType, path.Base(in.TableName)); global.Exists() {
+		return global, nil
+	}
 	return tx.Find(tableType, path.Base(in.TableName))
 }
 
@@ -37,14 +41,16 @@ func API(c *cloud.Cloud) *wire.Service {
 	})
 	cloud.Handle(c, api, "DeleteTable", func(tx *cloud.Tx, in onTable) (value.Value, error) {
 		table, err := in.find(tx)
-		return describe(table, "DELETING"), cmp.Or(err, tx.Delete(tableType, table.ID))
+		return describe(table, "DELETING"), cmp.Or(err, tx.Delete(cmp.Or(table.Type, tableType), table.ID))
 	})
 	cloud.Handle(c, api, "ListTables", func(tx *cloud.Tx, in struct {
 		ExclusiveStartTableName string
 		Limit                   int
 	},
 	) (value.Value, error) {
-		later := tx.Where(tableType, func(table cloud.Row) bool { return table.ID > in.ExclusiveStartTableName })
+		isLater := func(table cloud.Row) bool { return table.ID > in.ExclusiveStartTableName }
+		later := slices.Concat(tx.Where(tableType, isLater), tx.Where(globalType, isLater))
+		slices.SortFunc(later, func(a, b cloud.Row) int { return cmp.Compare(a.ID, b.ID) })
 		tables, next, err := door.Rows(later, "", cmp.Or(in.Limit, 100))
 		out := door.One("TableNames", door.List(tables, func(table cloud.Row) value.Value { return value.String(table.ID) }))
 		if next != "" {
@@ -78,7 +84,7 @@ func describe(table cloud.Row, status string) value.Value {
 			door.Pair("IndexArn", table.Text("Arn")+"/index/"+index.Get("IndexName").Text())))
 	}
 	shown := value.Map(value.Pair(throughput, capacity), value.Pair("DeletionProtectionEnabled", value.Bool(false))).
-		Merge(table.Model).Merge(value.Map(
+		Merge(table.Model.Without("Replicas")).Merge(value.Map(
 		door.Pair("TableArn", table.Text("Arn")), door.Pair("TableId", table.Seed), door.Pair("TableStatus", status),
 		value.Pair("CreationDateTime", wire.Time(table.Created)), value.Pair("ItemCount", zero), value.Pair("TableSizeBytes", zero),
 		value.Pair("BillingModeSummary", door.NonEmpty(door.Pick(table.Model, "BillingMode"))),

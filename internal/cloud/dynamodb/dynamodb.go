@@ -13,6 +13,7 @@ import (
 
 const (
 	tableType     = "AWS::DynamoDB::Table"
+	globalType    = "AWS::DynamoDB::GlobalTable"
 	globalIndexes = "GlobalSecondaryIndexes"
 	localIndexes  = "LocalSecondaryIndexes"
 	throughput    = "ProvisionedThroughput"
@@ -32,11 +33,13 @@ func Register(c *cloud.Cloud) {
 		Missing: func(name string) error {
 			return cloud.Refuse("ResourceNotFoundException", "Requested resource not found: Table: %s not found", name)
 		},
-		Taken: func(other cloud.Row) error {
-			return cloud.Refuse("ResourceInUseException", "Table already exists: %s", other.ID).
-				WithHandler(provider.AlreadyExists).Because(other.Ref)
-		},
+		Taken: taken,
 	})
+	c.Register(globalType, cloud.Rules{Create: checkTable, Update: checkTable, Taken: taken})
+}
+
+func taken(other cloud.Row) error {
+	return cloud.Refuse("ResourceInUseException", "Table already exists: %s", other.ID).WithHandler(provider.AlreadyExists).Because(other.Ref)
 }
 
 func invalid(format string, args ...any) *cloud.Refusal {
@@ -51,7 +54,16 @@ func column(list value.Value, key string) (texts []string) {
 	return texts
 }
 
-func checkTable(_ *cloud.Tx, c *cloud.Change) error {
+func checkTable(tx *cloud.Tx, c *cloud.Change) error {
+	// Both types make tables, so they share their names.
+	for _, typeName := range []string{tableType, globalType} {
+		if other := tx.Get(typeName, c.ID); typeName != c.Type && other.Exists() && !other.Assumed {
+			return cloud.Blame(taken(other), "TableName")
+		}
+	}
+	if c.Type == globalType {
+		return nil // its capacity and its indexes have other shapes
+	}
 	for _, check := range []func(value.Value) error{checkKeys, checkCapacity, checkIndexes} {
 		if err := check(c.Model); err != nil {
 			return err

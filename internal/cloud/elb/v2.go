@@ -1,8 +1,10 @@
 package elb
 
 import (
+	"cmp"
 	"slices"
 
+	"formwork/internal/catalog"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/calls"
 	"formwork/internal/cloud/ec2"
@@ -50,9 +52,18 @@ func deleteAll(tx *cloud.Tx, rows []cloud.Row) error {
 	return nil
 }
 
+// viewBalancer gives an application load balancer that names no security group its VPC's default one.
+func viewBalancer(tx *cloud.Tx, balancer cloud.Row) value.Value {
+	if balancer.Text("Type") != "application" || balancer.Model.Get("SecurityGroups").Len() > 0 {
+		return balancer.Model
+	}
+	vpc := tx.Get("AWS::EC2::VPC", cloud.First(subnetsOf(tx, balancer)).Text("VpcId"))
+	return balancer.Model.With("SecurityGroups", value.Strings(cmp.Or(vpc.Text("DefaultSecurityGroup"), catalog.ExampleID("AWS::EC2::SecurityGroup", balancer.Seed))))
+}
+
 func registerBalancers(a calls.API) {
 	a.Cloud.Register(balancerType, cloud.Rules{
-		Create: checkBalancer, Update: checkBalancer, Finish: checkGateway, Delete: deleteBalancer,
+		Create: checkBalancer, Update: checkBalancer, Finish: checkGateway, Delete: deleteBalancer, View: viewBalancer,
 		Missing: calls.Missing("LoadBalancerNotFound", "Load balancers '[%s]' not found"),
 		Taken:   duplicate("DuplicateLoadBalancerName", "load balancer"),
 	})
@@ -61,7 +72,7 @@ func registerBalancers(a calls.API) {
 		Show: func(tx *cloud.Tx, balancer cloud.Row) value.Value {
 			const fields calls.Fields = "LoadBalancerArn LoadBalancerName DNSName CanonicalHostedZoneID Scheme Type IpAddressType SecurityGroups"
 			subnets := subnetsOf(tx, balancer)
-			return fields.Show(balancer.Model).With("VpcId", cloud.First(subnets).Model.Get("VpcId")).
+			return fields.Show(viewBalancer(tx, balancer)).With("VpcId", cloud.First(subnets).Model.Get("VpcId")).
 				With("State", calls.Texts("Code", "active")).With("CreatedTime", wire.Time(balancer.Created)).
 				With("AvailabilityZones", calls.Each(subnets, func(subnet cloud.Row) value.Value {
 					return calls.Texts("ZoneName", subnet.Text("AvailabilityZone"), "SubnetId", subnet.ID)
