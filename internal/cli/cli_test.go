@@ -156,3 +156,13 @@ func TestCommandWaitsForAnother(t *testing.T) {
 		t.Errorf("exit status %d after:\n%s", status, &stderr.text)
 	}
 }
+
+func TestADeploymentWhoseServerStopsSaysHowToGoOn(t *testing.T) {
+	dir := t.TempDir()
+	_, stop := startServer(t, dir, "--pace", "1h")
+	stderr := &watcher{await: "Creating", act: stop}
+	if _, status := runWith(t.Context(), dir, stderr, "deploy", example(t, "quickstart.yaml")); status == 0 ||
+		!strings.Contains(stderr.text.String(), "formwork events quickstart --follow") {
+		t.Errorf("exited with %d:\n%s", status, &stderr.text)
+	}
+}

@@ -7,25 +7,17 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"formwork/internal/catalog"
 	"formwork/internal/control"
 	"formwork/internal/engine"
-	"formwork/internal/host"
-	"formwork/internal/provider"
-	"formwork/internal/provider/remote"
 	"formwork/internal/provider/remote/remotetest"
 )
 
 func TestConsentIsToTheChangesThatWereShown(t *testing.T) {
 	w := newWorld(t, nil)
-	h, err := host.Open(host.Options{Mount: control.Handler, Connect: func(*catalog.Catalog) (*remote.Cloud, error) {
-		return w.aws.Connect(t.Context(), remotetest.Account)
-	}})
-	must(t, err)
-	defer h.Close()
+	s := w.openOnAWS(t)
 	deploy := func(template, agreed string) control.Outcome {
-		d, err := control.Call(t.Context(), control.Local(h), (*control.Service).Deploy, control.DeployRequest{
-			Stack:    control.StackRef{Name: "app", Within: provider.Scope{Account: remotetest.Account}},
+		d, err := s.Deploy(t.Context(), control.DeployRequest{
+			Stack:    appRef(),
 			Template: engine.Source{Body: template}, Consent: control.Consent{RealChange: agreed},
 		})
 		must(t, err)
@@ -45,19 +37,15 @@ func TestConsentIsToTheChangesThatWereShown(t *testing.T) {
 func TestConsentDoesNotCoverWhatChangesWhileADeploymentIsPrepared(t *testing.T) {
 	w := newWorld(t, map[string]string{"shared.yaml": shared})
 	w.onCloudFormation(0, "deploy shared.yaml")
-	h, err := host.Open(host.Options{Mount: control.Handler, Connect: func(*catalog.Catalog) (*remote.Cloud, error) {
-		return w.aws.Connect(t.Context(), remotetest.Account)
-	}})
-	must(t, err)
-	defer h.Close()
+	s := w.openOnAWS(t)
 	const template = `
 Parameters: {Setting: {Type: AWS::SSM::Parameter::Value<String>, Default: /setting}}
 Conditions: {Newer: !Equals [!Ref Setting, changed!]}
 Resources: {Key: {Type: AWS::KMS::Key}, Surprise: {Type: AWS::SNS::Topic, Condition: Newer}}`
 	request := control.DeployRequest{
-		Stack: control.StackRef{Name: "app", Within: provider.Scope{Account: remotetest.Account}}, Template: engine.Source{Body: template},
+		Stack: appRef(), Template: engine.Source{Body: template},
 	}
-	asked, err := control.Call(t.Context(), control.Local(h), (*control.Service).Deploy, request)
+	asked, err := s.Deploy(t.Context(), request)
 	must(t, err)
 	var reads atomic.Int32
 	w.aws.Intercept(func(call remotetest.Call, answer *httptest.ResponseRecorder) {
@@ -66,7 +54,7 @@ Resources: {Key: {Type: AWS::KMS::Key}, Surprise: {Type: AWS::SNS::Topic, Condit
 		}
 	})
 	request.Consent.RealChange = asked.RealChange
-	if d, err := control.Call(t.Context(), control.Local(h), (*control.Service).Deploy, request); err == nil || !strings.Contains(err.Error(), "run it again") {
+	if d, err := s.Deploy(t.Context(), request); err == nil || !strings.Contains(err.Error(), "run it again") {
 		t.Errorf("got %+v, %v", d.Outcome, err)
 	}
 }

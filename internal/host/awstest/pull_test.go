@@ -1,9 +1,17 @@
 package awstest
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
+
+	"formwork/internal/engine"
+	"formwork/internal/host"
+	"formwork/internal/provider"
+	"formwork/internal/provider/remote/remotetest"
+	"formwork/internal/pull"
+	"formwork/internal/stack"
 )
 
 const production = `
@@ -97,4 +105,25 @@ Outputs:
 	w.expect(0, "plan app.yaml", "No updates")
 	w.expect(0, "deploy app.yaml -p Size=t3.large", "Group", "UPDATE_COMPLETE")
 	w.expect(0, "show app", "eipalloc-")
+}
+
+func TestARefusedPullLeavesNothing(t *testing.T) {
+	h, err := host.Open(host.Options{})
+	must(t, err)
+	defer h.Close()
+	system, err := h.System()
+	must(t, err)
+	scope := provider.Scope{Account: remotetest.Account, Region: remotetest.Region}
+	snapshot := pull.Snapshot{
+		Scope:      scope,
+		Parameters: []pull.Parameter{{Parameter: provider.Parameter{Type: "String", Value: "v"}, Name: "/copied", Deployed: "v"}},
+		Stacks: []engine.Copy{{
+			Stack:   stack.Stack{Name: "app", Scope: scope, Status: stack.CreateComplete},
+			Request: engine.Request{Template: engine.Source{Body: "Resources: {A: {Type: No::Such::Type}}"}},
+		}},
+	}
+	refusal := snapshot.Install(t.Context(), system)
+	if _, err := system.Account.Parameter(t.Context(), scope, "/copied"); refusal == nil || !errors.Is(err, provider.ErrNotFound) {
+		t.Errorf("after %v, reading the parameter gave %v", refusal, err)
+	}
 }
