@@ -47,7 +47,7 @@ func Discover(dir, path string) (stacks []Stack, err error) {
 	return stacks, err
 }
 
-// isTemplate neither parses nor decodes, so that a template with a mistake in its syntax,
+// isTemplate neither parses nor refuses a text, so that a template with a mistake in its syntax,
 // size or encoding is still found. A file that cannot be read may be one too.
 func isTemplate(path string) bool {
 	file, err := os.Open(path)

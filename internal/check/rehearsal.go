@@ -58,6 +58,7 @@ func (c *checker) load(s Stack) (err error) {
 		for i := 0; declared != nil && i < len(d.outline.Parameters); i++ {
 			declared = append(declared, d.outline.Parameters[i].Name)
 		}
+		c.guesses.notice(d)
 		c.earlier = append(c.earlier, d)
 	}
 	c.earlier, c.subject, c.Parameters = c.earlier[:len(earlier)], c.earlier[len(earlier)], declared
@@ -213,7 +214,6 @@ func (r *rehearsal) prepare(d *deployment) error {
 		return err
 	}
 	r.request = changeSet.Request
-	c.guesses.notice(d)
 	return r.standInForNested(d)
 }
 

@@ -77,7 +77,10 @@ func (s *Service) ChangeSets(ctx context.Context, ref StackRef, id string, pick 
 			described.Outputs = nil
 		}
 		described.Creates, described.Findings = c.Type == stack.CreateType, nil
-		recollection.finish(described.Changes, described.Inputs, described.Outputs)
+		described.Mask(&v.Secrets) // the veil knows more of them than the plan did
+		if view.Outdated {
+			dropCauses(described.Changes, described.Inputs, described.Outputs)
+		}
 		view.Plan = &described
 	}
 	view.Findings = v.annotate(findings)
@@ -187,23 +190,15 @@ func withOrigins(stored, declared value.Value) value.Value {
 	return stored.From(declared.OwnOrigins()...)
 }
 
-// finish masks what only the veil knows to be secret, and drops causes that have nothing to rest on.
-func (r recollection) finish(changes []explain.Change, lists ...[]explain.Difference) {
+// dropCauses is for a change set whose causes have nothing left to rest on.
+func dropCauses(changes []explain.Change, lists ...[]explain.Difference) {
 	for i := range changes {
-		changes[i].PhysicalID = r.veil.Text(changes[i].PhysicalID)
-		if r.finish(changes[i].Nested, changes[i].Details); r.outdated {
-			changes[i].Causes = nil
-		}
+		changes[i].Causes = nil
+		dropCauses(changes[i].Nested, changes[i].Details)
 	}
 	for _, differences := range lists {
 		for i := range differences {
-			d := &differences[i]
-			if d.Name, d.Before, d.After = r.veil.Text(d.Name), r.veil.Text(d.Before), r.veil.Text(d.After); r.outdated {
-				d.Causes = nil
-			}
-			for j, line := range d.Lines {
-				d.Lines[j] = r.veil.Text(line)
-			}
+			differences[i].Causes = nil
 		}
 	}
 }

@@ -36,16 +36,16 @@ type Difference struct {
 
 // Drift compares a stack, and those nested in it, with what is live.
 func (s *Service) Drift(ctx context.Context, ref StackRef) (Drift, error) {
-	st, err := s.find(ctx, ref)
+	st, v, err := s.open(ctx, ref)
 	if err != nil {
 		return Drift{}, err
 	}
 	drift := Drift{Stack: st.Name, Status: stack.InSync, Resources: []ResourceDrift{}}
-	err = s.detect(ctx, &drift, engine.ByID(st.ID), "")
+	err = s.detect(ctx, &drift, v, engine.ByID(st.ID), "")
 	return drift, err
 }
 
-func (s *Service) detect(ctx context.Context, drift *Drift, ref engine.Ref, prefix string) error {
+func (s *Service) detect(ctx context.Context, drift *Drift, v *veil, ref engine.Ref, prefix string) error {
 	detection, err := s.Engine.DetectDrift(ctx, ref, nil)
 	if s.record(ref.Scope, "DetectStackDrift", err, member("StackName", ref.NameOrID)); err != nil {
 		return err
@@ -53,11 +53,7 @@ func (s *Service) detect(ctx context.Context, drift *Drift, ref engine.Ref, pref
 	if detection.Status == stack.Drifted {
 		drift.Status = stack.Drifted
 	}
-	st, resources, err := s.Engine.Resources(ref)
-	if err != nil {
-		return err
-	}
-	v, err := s.veilOf(st)
+	_, resources, err := s.Engine.Resources(ref)
 	if err != nil {
 		return err
 	}
@@ -68,7 +64,7 @@ func (s *Service) detect(ctx context.Context, drift *Drift, ref engine.Ref, pref
 			continue
 		case resource.Type == plan.StackType:
 			if child, err := s.Engine.Stack(engine.ByID(resource.PhysicalID)); err == nil && child.Status != stack.DeleteComplete {
-				if err := s.detect(ctx, drift, engine.ByID(child.ID), view.Resource+"/"); err != nil {
+				if err := s.detect(ctx, drift, v, engine.ByID(child.ID), view.Resource+"/"); err != nil {
 					return err
 				}
 				continue

@@ -124,7 +124,7 @@ func (x *Explainer) Plan(ctx context.Context, proposal *engine.Proposal) (Plan, 
 	if !u.creates() {
 		described.Inputs, described.Outputs = u.describeInputs(), u.describeOutputs()
 	}
-	q.scrubPlan(&described)
+	described.Mask(&q.secrets)
 	return described, q.err
 }
 

@@ -44,7 +44,6 @@ func (k kind) prepare(tx *cloud.Tx, c *cloud.Change) error {
 			origin = origin.Merge(row.Model)
 		}
 	}
-	// The schema cannot require an engine, since a copy of another database takes that one's.
 	if err := k.checkRequired(c); err != nil {
 		return err
 	}
