@@ -102,6 +102,8 @@ type Request struct {
 	Metadata, CreationPolicy, UpdatePolicy value.Value
 	// Snapshot asks a delete to take a final snapshot.
 	Snapshot bool
+	// Reads names the attributes that the template reads with Fn::GetAtt or Fn::Sub, sorted.
+	Reads []string
 }
 
 // Resource identifies a resource and holds what a template can read from it.
@@ -112,6 +114,9 @@ type Resource struct {
 	Identifier string `json:"identifier,omitempty"`
 	// Attributes maps each Fn::GetAtt name, dots and all, to its value.
 	Attributes value.Value `json:"attributes,omitzero"`
+	// OnDemand says that Attributes holds only what [Request.Reads] asked for. When a template
+	// comes to read another, the engine sends an update, whose properties may be as they were.
+	OnDemand bool `json:"onDemand,omitempty"`
 }
 
 // AnyKey ends the name of an attribute that stands for all others under its prefix: Outputs.*
