@@ -98,8 +98,8 @@ func (a api) continueUpdateRollback(ctx context.Context, call *wire.Call, in con
 	return empty{}, in.worded(err, noStackBrackets)
 }
 
-func (a api) cancelUpdateStack(_ context.Context, call *wire.Call, in stackInput) (empty, error) {
-	return empty{}, in.worded(a.engine.CancelUpdate(in.ref(call)), noStackBrackets)
+func (a api) cancelUpdateStack(_ context.Context, call *wire.Call, in controlInput) (empty, error) {
+	return empty{}, in.worded(a.engine.CancelUpdate(in.ref(call), in.ClientRequestToken), noStackBrackets)
 }
 
 type signalInput struct {

@@ -22,6 +22,9 @@ func (p *pass) admit() (*refusal, error) {
 	if !p.isForward() {
 		return nil, nil
 	}
+	if refused := s.Operation.Refusal; refused != nil {
+		return &refusal{refused.Reason, stack.Trouble{Findings: refused.Findings}}, nil
+	}
 	for _, check := range []func() (*refusal, error){p.readImports, p.askAccount, p.checkRemovals} {
 		if refused, err := check(); err != nil || refused != nil {
 			return refused, err

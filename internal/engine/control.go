@@ -107,19 +107,29 @@ func (e *Engine) cancel(s *liveStack) {
 	}
 }
 
-// CancelUpdate stops an update and rolls it back.
-func (e *Engine) CancelUpdate(ref Ref) error {
+// CancelUpdate stops an update and rolls it back. A call that repeats a token does nothing.
+func (e *Engine) CancelUpdate(ref Ref, token string) error {
 	e.mu.Lock()
 	defer e.unlock()
 	s, err := e.open(ref)
 	if err != nil {
 		return err
 	}
+	if slices.Contains(s.CancelTokens, token) {
+		return nil
+	}
+	if _, seen, _ := replayed(s.Stack, token, ""); seen {
+		return tokenTaken(s.Stack, token)
+	}
 	if s.Status != stack.UpdateInProgress || s.Operation.Nested {
 		return diag.Invalid("CancelUpdateStack cannot be called from current stack status")
 	}
 	if s.Stable > 0 {
 		s.Operation.OnFailure = ""
+	}
+	if token != "" {
+		s.Operation.CancelToken = token
+		s.CancelTokens = append(slices.Clone(s.CancelTokens[max(len(s.CancelTokens)-maxHistory+1, 0):]), token)
 	}
 	e.cancel(s)
 	return nil

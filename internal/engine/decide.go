@@ -19,6 +19,7 @@ const (
 	rebind              // bind the instance and record the definition; the provider is not needed
 	create              // make a new instance, which may be a replacement
 	update              // change the instance in place
+	fetch               // update the instance to what it is, for attributes that it has not reported
 	adopt               // import a resource that exists
 	remove              // delete the instance
 	retain              // forget the instance and leave it in the cloud
@@ -41,6 +42,8 @@ type goal struct {
 	// properties are the definition's, unless a rollback restores drifted ones.
 	properties value.Value
 	tags       []provider.Tag
+	// attributes are those that the template reads.
+	attributes []string
 	// revision is the one that is converged on.
 	revision int
 	// importing says that the operation adopts a resource under this logical id.
@@ -73,6 +76,8 @@ func decideConverge(resource *stack.Resource, want goal, undoing bool) decision 
 		return decideCreate(resource, want, true)
 	case changed || retagged || want.touch || instance.Unsettled:
 		return decision{move: update, instance: instance}
+	case instance.Resource.Lacks(want.attributes):
+		return decision{move: fetch, instance: instance}
 	}
 	return decision{move: rebind, instance: instance}
 }
@@ -122,14 +127,18 @@ func decideRemoval(resource *stack.Resource, s *stack.Stack, in phase, types *ca
 	replaced := successor != nil && successor != instance
 	switch {
 	case replaced && unused:
+		// A replacement that is rolled back is itself replaced, by the instance that it was to replace.
 		policy = eval.Delete
+		if !s.Operation.RetainExceptOnCreate && (instance.Definition.UpdateReplacePolicy == eval.Retain || successor.Definition.UpdateReplacePolicy == eval.Retain) {
+			policy = eval.Retain
+		}
 	case replaced && in.work == cleanUp:
 		policy = successor.Definition.UpdateReplacePolicy
 	case unused && (policy == eval.RetainExceptOnCreate || policy == eval.Retain && s.Operation.RetainExceptOnCreate):
 		policy = eval.Delete
 	}
 	switch policy = plan.Disposal(types, instance.Definition, policy); {
-	case instance.Resource.PhysicalID == "", replaced && successor.Resource.PhysicalID == instance.Resource.PhysicalID:
+	case instance.Resource.PhysicalID == "", replaced && successor.Resource.Is(instance.Resource):
 		return decision{move: discard, instance: instance}
 	case policy == eval.Retain, unused && instance.Imported, slices.Contains(s.Operation.Retain, resource.LogicalID):
 		return decision{move: retain, instance: instance}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"formwork/internal/diag"
@@ -27,12 +28,16 @@ func (s *liveStack) started() Started { return Started{s.ID, s.Operation.ID, s.O
 func replayed(s stack.Stack, token string, kind stack.OperationType) (Started, bool, error) {
 	i := slices.IndexFunc(s.History, func(entry stack.OperationEntry) bool { return token != "" && entry.Token == token && !entry.Automatic })
 	switch {
-	case i < 0:
+	case i < 0 && !slices.Contains(s.CancelTokens, token):
 		return Started{}, false, nil
-	case s.History[i].Type != kind:
-		return Started{}, true, diag.Refuse("TokenAlreadyExistsException", "ClientRequestToken %s already exists for stack %s", token, s.Name)
+	case i < 0 || s.History[i].Type != kind:
+		return Started{}, true, tokenTaken(s, token)
 	}
 	return Started{StackID: s.ID, OperationID: s.History[i].ID}, true, nil
+}
+
+func tokenTaken(s stack.Stack, token string) error {
+	return diag.Refuse("TokenAlreadyExistsException", "ClientRequestToken %s already exists for stack %s", token, s.Name)
 }
 
 // CreateStack starts to create a stack, or to fill one that is in review.
@@ -51,7 +56,8 @@ func (e *Engine) CreateStack(ctx context.Context, request Request) (Started, err
 		if d.exists && d.stack.Status != stack.ReviewInProgress {
 			return Started{}, diag.Refuse("AlreadyExistsException", "Stack [%s] already exists", d.stack.Name)
 		}
-		revision, err := e.accept(ctx, d, request, false)
+		operation := request.operation(stack.CreateStack)
+		revision, err := e.acceptOperation(ctx, d, request, &operation)
 		if err != nil {
 			return Started{}, err
 		}
@@ -62,7 +68,7 @@ func (e *Engine) CreateStack(ctx context.Context, request Request) (Started, err
 			return Started{}, err
 		}
 		s.Policy, s.Protected, s.RoleARN = request.Policy, request.Protected, request.RoleARN
-		return e.start(s, stack.CreateInProgress, request.operation(stack.CreateStack), revision), nil
+		return e.start(s, stack.CreateInProgress, operation, revision), nil
 	})
 }
 
@@ -79,7 +85,8 @@ func (e *Engine) UpdateStack(ctx context.Context, request Request) (Started, err
 		if err := checkUpdatable(d.stack, request.Options); err != nil {
 			return Started{}, err
 		}
-		revision, err := e.accept(ctx, d, request, false)
+		operation := request.operation(stack.UpdateStack)
+		revision, err := e.acceptOperation(ctx, d, request, &operation)
 		if err != nil {
 			return Started{}, err
 		}
@@ -97,7 +104,6 @@ func (e *Engine) UpdateStack(ctx context.Context, request Request) (Started, err
 		if err != nil {
 			return Started{}, err
 		}
-		operation := request.operation(stack.UpdateStack)
 		operation.PolicyDuring, operation.PolicyAfter = request.PolicyDuring, request.Policy
 		s.Updated, s.ChangeSetID, s.RoleARN = e.now(), "", cmp.Or(request.RoleARN, s.RoleARN)
 		return e.start(s, stack.UpdateInProgress, operation, revision), nil
@@ -110,11 +116,25 @@ func (r Request) operation(kind stack.OperationType) stack.Operation {
 
 // start begins an operation on the outermost stack that it concerns.
 func (e *Engine) start(s *liveStack, status stack.Status, operation stack.Operation, revision *compiled) Started {
+	e.keepOlderSecrets()
 	e.beginOperation(s, status, operation, revision)
 	if e.markRunning(s); !e.config.Passive {
 		e.launch(s)
 	}
 	return s.started()
+}
+
+// acceptOperation is accept for a call that deploys at once. A transform that fails does not fail
+// that call: the operation starts, on a revision without resources, and fails before its first step.
+func (e *Engine) acceptOperation(ctx context.Context, d draft, request Request, operation *stack.Operation) (*compiled, error) {
+	revision, err := e.accept(ctx, d, request, false)
+	late, isLate := errors.AsType[lateError](err)
+	if !isLate || revision.Target != nil {
+		return revision, err
+	}
+	operation.Refusal = &stack.Refusal{Reason: late.Error(), Findings: late.refusal.Findings}
+	revision.Processed, revision.Places = "{}", nil
+	return e.compile(d.stack, revision.Revision)
 }
 
 // accept makes the checks of a request that AWS makes within the call.

@@ -49,6 +49,9 @@ type Config struct {
 	Unattended bool
 	// Pace is the least real time that each step takes.
 	Pace time.Duration
+	// CleanupPause is the real time between cleanup's tries of a deletion, for a cloud whose
+	// resources take real time to let go of each other. Without it the pause is simulated.
+	CleanupPause time.Duration
 	// Faults apply to every operation.
 	Faults []stack.Fault
 

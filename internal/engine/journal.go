@@ -101,14 +101,26 @@ func (e *Engine) record(s *liveStack, event stack.Event) stack.Event {
 	if r := e.runs[s.TreeID()]; r != nil {
 		event.Clock, root = r.clock, r.root
 	}
-	for _, last := range []time.Time{s.LastTimestamp, root.LastTimestamp} {
-		event.Lead = max(event.Lead, last.Add(time.Millisecond).Sub(event.Time))
-	}
+	event.Lead = max(leadAfter(s.LastTimestamp, event), leadAfter(root.LastTimestamp, event), 0)
 	s.LastTimestamp, root.LastTimestamp = event.Timestamp(), event.Timestamp()
 	if event = e.appendEvent(s, event); e.config.Observe != nil || len(s.Settings.NotificationARNs) > 0 {
 		e.journal.notices = append(e.journal.notices, notice{s, event})
 	}
 	return event
+}
+
+// leadAfter returns how far ahead of its time an event must be shown, to follow an earlier timestamp.
+// It gets a millisecond of its own while that keeps it within a second of the clock. Failures may
+// use more of that second than other events, since it is their order that clients report.
+func leadAfter(last time.Time, event stack.Event) time.Duration {
+	ahead, allowance := last.Sub(event.Time), 500*time.Millisecond
+	if event.Status.IsFailure() {
+		allowance = 950 * time.Millisecond
+	}
+	if ahead < allowance {
+		return ahead + time.Millisecond
+	}
+	return ahead + time.Microsecond
 }
 
 func (e *Engine) appendEvent(s *liveStack, event stack.Event) stack.Event {

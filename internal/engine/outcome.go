@@ -13,11 +13,11 @@ import (
 	"formwork/internal/value"
 )
 
-// A deletion in cleanup is tried three times, some minutes apart, and then abandoned.
-const (
-	cleanupAttempts = 3
-	cleanupPause    = 3 * time.Minute
-)
+// A deletion in cleanup is tried three times, and then abandoned.
+const cleanupAttempts = 3
+
+// CleanupPause is how long CloudFormation waits between those tries.
+const CleanupPause = 3 * time.Minute
 
 const expressMode = "EXPRESS"
 
@@ -120,7 +120,12 @@ func (t *task) failed(reason string, trouble *stack.Trouble) {
 		resource.Step = &stack.Step{
 			Kind: step.Kind, Verb: step.Verb, Token: uuid.NewString(), Generation: step.Generation, Snapshot: step.Snapshot, Attempt: step.Attempt + 1,
 		}
-		t.timer = t.after(cleanupPause, 0, func() { t.open(resource.Step, "") })
+		again := func() { t.open(resource.Step, "") }
+		if pause := t.config.CleanupPause; pause > 0 {
+			t.timer = t.at(time.Now().Add(pause), false, again)
+		} else {
+			t.timer = t.after(CleanupPause, 0, again)
+		}
 		return
 	case t.work == cleanUp:
 		resource.Forget(step.Generation)

@@ -144,6 +144,7 @@ func (p preparation) transform(c *compiled, document value.Value, transforms []s
 			if p.config.Macro == nil {
 				return value.Value{}, provider.ErrNotFound
 			}
+			p.keepParameters(c.Settings.Parameters) // a macro may log them, whatever becomes of the request
 			return p.config.Macro(p.ctx, scope, name, request)
 		},
 	})

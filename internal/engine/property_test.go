@@ -235,7 +235,7 @@ func (s *story) finish(on system, wanted model) stack.Status {
 				if current, _ := on.Stack(engine.ByID(s.id)); current.Status == stack.CreateInProgress {
 					_, _ = on.DeleteStack(ctx, engine.Control{Stack: engine.ByID(s.id)})
 				} else {
-					_ = on.CancelUpdate(engine.ByID(s.id))
+					_ = on.CancelUpdate(engine.ByID(s.id), "")
 				}
 			}
 		}

@@ -20,6 +20,7 @@ const (
 	handlesBucket    = "handles"    // by token
 	detectionsBucket = "detections" // by id
 	deletedBucket    = "deleted"    // the stacks that will expire
+	secretsBucket    = "secrets"    // by digest
 )
 
 func scopeName(scope provider.Scope) string     { return scope.Account + "/" + scope.Region }

@@ -176,6 +176,8 @@ func (t *task) receive(progress provider.Progress, err error) {
 	}
 	if progress.Resource.PhysicalID == "" {
 		progress.Resource = step.Progress.Resource
+	} else if progress.Resource.PhysicalID != step.Progress.Resource.PhysicalID {
+		t.keepEchoed(progress.Resource)
 	}
 	if progress.Machines == nil {
 		progress.Machines = step.Progress.Machines
@@ -274,6 +276,9 @@ func (t *task) newRequest() (*provider.Request, diag.Findings) {
 		StackID: s.ID, StackName: s.Name, LogicalID: t.resource.LogicalID, Name: step.Name,
 		Properties: step.Properties.Or(definition.Properties), Tags: tagged(s.Settings.Tags),
 		Metadata: definition.Metadata, CreationPolicy: definition.CreationPolicy, UpdatePolicy: definition.UpdatePolicy, Snapshot: step.Snapshot,
+	}
+	if t.work == converge {
+		request.Reads = t.revision.Resource(t.resource.LogicalID).Wanted
 	}
 	switch step.Kind {
 	case stack.StepUpdate:

@@ -70,8 +70,9 @@ func (t *task) converge() {
 	}
 	want := goal{
 		facts: target.Facts, definition: definition, properties: definition.Properties, tags: s.Settings.Tags, revision: s.Revision,
-		importing: !t.undoing && s.Operation.Imports[resource.LogicalID] != "",
-		touch:     resource.Type == stackType && (!t.undoing && s.Status != stack.ImportInProgress || t.childAwaitsRollback()),
+		attributes: target.Wanted,
+		importing:  !t.undoing && s.Operation.Imports[resource.LogicalID] != "",
+		touch:      resource.Type == stackType && (!t.undoing && s.Status != stack.ImportInProgress || t.childAwaitsRollback()),
 	}
 	if t.undoing {
 		want.properties = s.Operation.Restore[resource.LogicalID].Or(want.properties)
@@ -81,6 +82,7 @@ func (t *task) converge() {
 		t.reject(findings)
 		return
 	}
+	t.keepDerived(definition)
 	switch next.move {
 	case rebind:
 		t.rebind(next.instance, want)
@@ -88,7 +90,7 @@ func (t *task) converge() {
 		t.adopt(want)
 	case create:
 		t.create(want, next.replaces)
-	case update:
+	case update, fetch:
 		t.update(next.instance, want, "")
 	default:
 		t.dispose(next)
@@ -136,7 +138,10 @@ func (t *task) rebind(instance *stack.Instance, want goal) {
 			announce = true
 			t.emit(stack.Event{Status: stack.UpdateInProgress, PhysicalID: instance.Resource.PhysicalID, Properties: want.properties})
 		}
-		announce = announce || resource.Bound != instance.Generation && resource.PhysicalID != instance.Resource.PhysicalID
+		if resource.Bound != instance.Generation {
+			bound := resource.Current()
+			announce = announce || resource.PhysicalID != instance.Resource.PhysicalID || bound != nil && !bound.Resource.Is(instance.Resource)
+		}
 		if !announce && resource.Bound == instance.Generation && instance.Actual.IsAbsent() && before.Equal(want.definition) {
 			t.ended(resource.LogicalID, false) // nothing to record: deciding again gives the same
 			return

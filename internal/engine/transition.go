@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -50,6 +51,7 @@ func (e *Engine) beginOperation(s *liveStack, status stack.Status, operation sta
 
 // addRevision makes a revision the stack's, and drops all others but the stable one.
 func (e *Engine) addRevision(s *liveStack, revision *compiled) {
+	e.keepParameters(revision.Settings.Parameters)
 	var kept []int
 	for _, number := range s.Revisions {
 		if revision.Number = number; number == s.Stable {
@@ -157,7 +159,7 @@ func (p *pass) fail(reason string, trouble *stack.Trouble) error {
 		p.unbind(func(resource *stack.Resource) bool { return s.Operation.Imports[resource.LogicalID] != "" })
 	}
 	if next.IsBusy() {
-		entry := stack.OperationEntry{Type: stack.Rollback, Token: s.Operation.Token, Automatic: true}
+		entry := stack.OperationEntry{Type: stack.Rollback, Token: cmp.Or(s.Operation.CancelToken, s.Operation.Token), Automatic: true}
 		if next == stack.DeleteInProgress {
 			entry.Type = stack.DeleteStack
 		}

@@ -45,6 +45,8 @@ type Resource struct {
 	// Definition is unknown where it reads another resource.
 	Definition eval.Definition
 	Reads      []value.Origin
+	// Wanted are the attributes of this resource that others and the outputs read, sorted.
+	Wanted []string
 }
 
 // Resource returns a resource, or nil if the target has none by that logical id.
@@ -84,7 +86,7 @@ func Compile(scope *eval.Scope, types *catalog.Catalog, outside eval.Outside) (*
 			continue
 		}
 		definition, report := scope.Resource(declared, env)
-		resource := &Resource{declared, facts, definition, report.Reads}
+		resource := &Resource{Resource: declared, Facts: facts, Definition: definition, Reads: report.Reads}
 		c.add(resource)
 		c.absorb(report)
 		if c.produced += report.Produced; c.produced > maxProduced {
@@ -97,7 +99,9 @@ func Compile(scope *eval.Scope, types *catalog.Catalog, outside eval.Outside) (*
 	outputs, report := scope.Outputs(env)
 	c.Outputs = outputs
 	c.absorb(report)
-	c.checkEdges(edgesOf("", report.Reads), "Outputs")
+	outputEdges := edgesOf("", report.Reads)
+	c.checkEdges(outputEdges, "Outputs")
+	c.noteWanted(append(edges, outputEdges...))
 	if len(c.references) > eval.MaxReferences {
 		c.findings.Add(diag.Errorf(template.CodeQuota, scope.Template.Document.Range(),
 			"the template has %d dynamic references; CloudFormation allows %d", len(c.references), eval.MaxReferences))
@@ -127,6 +131,16 @@ func (c *compiler) absorb(report eval.Report) {
 			c.findings.Add(missing.Finding())
 		} else {
 			c.Missing = append(c.Missing, missing)
+		}
+	}
+}
+
+func (c *compiler) noteWanted(edges []Edge) {
+	for _, edge := range edges {
+		if to := c.Resource(edge.To); to != nil && edge.Attribute != "" {
+			if i, found := slices.BinarySearch(to.Wanted, edge.Attribute); !found {
+				to.Wanted = slices.Insert(to.Wanted, i, edge.Attribute)
+			}
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -117,6 +118,20 @@ type Resource struct {
 	// OnDemand says that Attributes holds only what [Request.Reads] asked for. When a template
 	// comes to read another, the engine sends an update, whose properties may be as they were.
 	OnDemand bool `json:"onDemand,omitempty"`
+}
+
+// Is reports whether two records are of one resource. Equal physical ids do not show that:
+// a record set that moves to another zone keeps its Ref, as does a stage in another API.
+func (r Resource) Is(other Resource) bool {
+	if r.Identifier == "" || other.Identifier == "" {
+		return r.PhysicalID == other.PhysicalID
+	}
+	return r.Identifier == other.Identifier
+}
+
+// Lacks reports whether the provider has yet to be asked for one of some attributes.
+func (r Resource) Lacks(attributes []string) bool {
+	return r.OnDemand && slices.ContainsFunc(attributes, func(name string) bool { return r.Attribute(name).IsAbsent() })
 }
 
 // AnyKey ends the name of an attribute that stands for all others under its prefix: Outputs.*

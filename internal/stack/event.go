@@ -40,7 +40,7 @@ type Event struct {
 const TimeFormat = "2006-01-02T15:04:05.000000Z"
 
 // Timestamp returns the time that the API shows. In a tree of stacks each event has a millisecond
-// of its own: the CDK orders events by that, reverses ties, and takes the first failure for the cause.
+// of its own, unless they come too fast for that: the CDK orders events by that, reverses ties, and takes the first failure for the cause.
 func (e Event) Timestamp() time.Time { return e.Time.Add(e.Lead) }
 
 // Subject returns the event's LogicalResourceId, which for a stack is its name.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"formwork/internal/diag"
 	"formwork/internal/value"
 )
 
@@ -85,6 +86,10 @@ type Operation struct {
 	Admitted bool `json:"admitted,omitempty"`
 	// Cancelled is the reason why the current phase must stop.
 	Cancelled string `json:"cancelled,omitempty"`
+	// CancelToken is the token of the call that cancelled it, which the rollback's events bear.
+	CancelToken string `json:"cancelToken,omitempty"`
+	// Refusal is the failure of a transform. AWS runs those after it has accepted the call.
+	Refusal *Refusal `json:"refusal,omitempty"`
 	// Nested says that the parent stack drives the operation. Held says that it waits
 	// for the parent, which rolls back or cleans up the whole tree together.
 	Nested bool `json:"nested,omitempty"`
@@ -93,6 +98,12 @@ type Operation struct {
 	Abandoned bool `json:"abandoned,omitempty"`
 	// UndoesCreate marks a deletion that rolls back the stack's creation.
 	UndoesCreate bool `json:"undoesCreate,omitempty"`
+}
+
+// Refusal is why a template could not be processed.
+type Refusal struct {
+	Reason   string        `json:"reason"`
+	Findings diag.Findings `json:"findings,omitempty"`
 }
 
 // Fault makes a resource fail, so that people can rehearse what follows.

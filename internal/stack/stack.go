@@ -60,6 +60,8 @@ type Stack struct {
 	Operation Operation `json:"operation,omitzero"`
 	// History lists the latest operations, oldest first.
 	History []OperationEntry `json:"history,omitempty"`
+	// CancelTokens are those of the latest calls of CancelUpdateStack.
+	CancelTokens []string `json:"cancelTokens,omitempty"`
 	// Pass counts the phases that the stack has entered. A resource that holds this
 	// number is finished for the current phase.
 	Pass       int `json:"pass,omitempty"`
