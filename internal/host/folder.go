@@ -6,8 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"formwork/internal/store/sqlite"
 )
 
 // The files of a state folder.
@@ -35,20 +38,24 @@ func (e *BusyError) Error() string {
 type folder struct {
 	dir  string
 	lock *flock.Flock
+	// identity tells the folder from another that has taken its name.
+	identity fs.FileInfo
+	// readOnly says that this process may not write to it.
+	readOnly bool
 }
 
 // HasState reports whether a folder holds a state, so that a command that only reads need not make one.
-func HasState(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, stateFile))
-	return !errors.Is(err, fs.ErrNotExist)
-}
+func HasState(dir string) bool { return sqlite.Exists(filepath.Join(dir, stateFile)) }
 
 func claimFolder(dir string) (*folder, error) {
 	if err := prepareFolder(dir); err != nil {
 		return nil, err
 	}
-	f := &folder{dir, flock.New(filepath.Join(dir, lockFile))}
+	f := &folder{dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), readOnly: isReadOnly(dir)}
 	locked, err := f.lock.TryLock()
+	if err != nil && f.readOnly && !exists(f.lock.Path()) {
+		return f, nil // nobody else can be using a copy that has no lock
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the state folder: %w", err)
 	}
@@ -56,7 +63,42 @@ func claimFolder(dir string) (*folder, error) {
 		url, _ := os.ReadFile(filepath.Join(dir, serverFile)) // there is none unless the owner is a server
 		return nil, &BusyError{dir, string(url)}
 	}
+	if f.identity, err = f.lock.Stat(); err != nil {
+		return nil, errors.Join(err, f.lock.Unlock())
+	}
 	return f, f.withdraw()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// isReadOnly reports whether a folder has a state that this process may not change.
+func isReadOnly(dir string) bool {
+	file, err := os.OpenFile(filepath.Join(dir, stateFile), os.O_RDWR, 0)
+	if err == nil {
+		_ = file.Close()
+	}
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+}
+
+// isGone reports whether the folder was removed while this process had it.
+func (f *folder) isGone() bool {
+	now, err := os.Stat(f.lock.Path())
+	return f.identity != nil && (err != nil || !os.SameFile(now, f.identity))
+}
+
+// openState opens the records in the folder.
+func (f *folder) openState() (*sqlite.Backend, error) {
+	switch path := filepath.Join(f.dir, stateFile); {
+	case f.isGone():
+		return nil, fmt.Errorf("the state folder %s was removed while it was in use; start formwork again", f.dir)
+	case f.readOnly:
+		return sqlite.OpenToRead(path)
+	default:
+		return sqlite.Open(path)
+	}
 }
 
 // prepareFolder makes a new state folder private, and has git ignore it. It refuses a
@@ -90,6 +132,11 @@ func (f *folder) advertise(url string) error {
 }
 
 // withdraw removes a server's address, which one that was killed leaves behind.
-func (f *folder) withdraw() error { return os.RemoveAll(filepath.Join(f.dir, serverFile)) }
+func (f *folder) withdraw() error {
+	if f.readOnly || f.isGone() {
+		return nil
+	}
+	return os.RemoveAll(filepath.Join(f.dir, serverFile))
+}
 
 func (f *folder) release() error { return errors.Join(f.withdraw(), f.lock.Unlock()) }

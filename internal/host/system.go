@@ -2,22 +2,22 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
-	"path/filepath"
 	"strings"
 
 	"formwork/internal/api"
 	"formwork/internal/cloud/boot"
 	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/local"
+	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/provider"
 	"formwork/internal/provider/custom"
 	"formwork/internal/provider/remote"
 	"formwork/internal/sandbox"
 	"formwork/internal/store"
-	"formwork/internal/store/sqlite"
 	"formwork/internal/wire"
 )
 
@@ -59,7 +59,7 @@ func (h *Host) openSystem() (_ *System, err error) {
 	var backend store.Backend = &store.Memory{}
 	isNew := h.folder == nil || h.remote != nil && !HasState(h.folder.dir)
 	if h.folder != nil {
-		if backend, err = sqlite.Open(filepath.Join(h.folder.dir, stateFile)); err != nil {
+		if backend, err = h.folder.openState(); err != nil {
 			return nil, err
 		}
 	}
@@ -88,6 +88,11 @@ func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 		return nil, errors.Join(err, s.Store.Close())
 	}
 	config := h.options.Engine
+	if h.folder != nil && h.folder.readOnly {
+		config.Passive, config.Await = true, func(context.Context, string) error {
+			return diag.Invalid("the operation is paused, and cannot go on while the state is read-only")
+		}
+	}
 	s.Account, config.Observe = s.Cloud, logStacks(h.options.Access.Log, config.Observe)
 	config.Store, config.Catalog, config.Provider, config.Account = s.Store, h.options.Catalog, s.Cloud, s.Cloud
 	config.HandleURL = func(token string) string {

@@ -22,11 +22,24 @@ const (
 )
 
 // extent is where a record lies. Its size is zero for a deletion.
-type extent struct{ start, size int }
+type extent struct {
+	start, size int
+	sum         uint32
+}
 
-func (e extent) from(start int) extent { return extent{start + e.start, e.size} }
+// extentOf returns the extent of a record that ends at an offset.
+func extentOf(key store.Key, record []byte, end int) extent {
+	return extent{end - len(record), len(record), recordSum(key, record)}
+}
+
+func (e extent) from(start int) extent { return extent{start + e.start, e.size, e.sum} }
 
 func checksum(body []byte) uint32 { return crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)) }
+
+// recordSum goes with a record from its commit into the table, and is checked whenever it is read.
+func recordSum(key store.Key, record []byte) uint32 {
+	return crc32.Update(checksum([]byte(key.Bucket+"\x00"+key.ID+"\x00")), crc32.MakeTable(crc32.Castagnoli), record)
+}
 
 // entryWriter makes entries. Each, with its extents, is good until the next.
 type entryWriter struct {
@@ -49,7 +62,7 @@ func (w *entryWriter) encode(writes []store.Write) (entry []byte, err error) {
 			}
 		}
 		binary.LittleEndian.PutUint32(entry[start-numberSize:], uint32(len(entry)-start))
-		w.extents = append(w.extents, extent{start, len(entry) - start})
+		w.extents = append(w.extents, extentOf(write.Key, entry[start:], len(entry)))
 	}
 	if len(entry) > math.MaxInt32 {
 		return nil, fmt.Errorf("one commit has %d bytes", len(entry))
@@ -95,6 +108,7 @@ func eachWrite(body []byte, visit func(store.Key, extent)) {
 		bucket, rest = cutPart(rest)
 		id, rest = cutPart(rest)
 		record, rest = cutPart(rest)
-		visit(store.Key{Bucket: string(bucket), ID: string(id)}, extent{headerSize + len(body) - len(rest) - len(record), len(record)})
+		key := store.Key{Bucket: string(bucket), ID: string(id)}
+		visit(key, extentOf(key, record, headerSize+len(body)-len(rest)))
 	}
 }

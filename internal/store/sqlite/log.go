@@ -1,15 +1,12 @@
 package sqlite
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"formwork/internal/store"
 )
@@ -21,6 +18,10 @@ const logInfix = "-log-"
 type commitLog struct {
 	number int
 	file   *os.File
+	// info identifies the file, if this process made it.
+	info fs.FileInfo
+	// before counts the bytes of the entries in all earlier logs.
+	before int
 	// size is that of the entries, and room that of the file.
 	size, room   int
 	smallEntries int
@@ -30,18 +31,21 @@ type commitLog struct {
 
 func logPath(statePath string, number int) string { return statePath + logInfix + strconv.Itoa(number) }
 
-func createLog(statePath string, number int) (*commitLog, error) {
+func createLog(statePath string, number, before int) (*commitLog, error) {
 	file, err := os.OpenFile(logPath(statePath, number), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	log := &commitLog{number: number, file: file, index: map[string]map[string]extent{}}
-	if err := store.SyncDir(filepath.Dir(statePath)); err != nil {
+	log := &commitLog{number: number, before: before, file: file, index: map[string]map[string]extent{}}
+	log.info, err = file.Stat()
+	if err := errors.Join(err, store.SyncDir(filepath.Dir(statePath))); err != nil {
 		log.remove()
 		return nil, err
 	}
 	return log, nil
 }
+
+func (l *commitLog) end() int { return l.before + l.size }
 
 // append makes an entry durable, and returns where it starts.
 func (l *commitLog) append(entry []byte) (start int, err error) {
@@ -80,84 +84,22 @@ func (l *commitLog) note(key store.Key, at extent) {
 }
 
 // read returns a record, in buffer if that has room, or nil for a deletion.
-func (l *commitLog) read(at extent, buffer []byte) ([]byte, error) {
+func (l *commitLog) read(key store.Key, at extent, buffer []byte) ([]byte, error) {
 	if at.size == 0 {
 		return nil, nil
 	}
 	record := slices.Grow(buffer[:0], at.size)[:at.size]
-	_, err := l.file.ReadAt(record, int64(at.start))
-	return record, err
+	if _, err := l.file.ReadAt(record, int64(at.start)); err != nil {
+		return nil, damaged(l.file.Name(), "%v", err)
+	}
+	if recordSum(key, record) != at.sum {
+		return nil, changedRecord(l.file.Name(), key)
+	}
+	return record, nil
 }
 
 // remove drops a log that holds nothing new. If that fails, the next recovery does it.
 func (l *commitLog) remove() {
 	_ = l.file.Close()
 	_ = os.Remove(l.file.Name())
-}
-
-// recoverLogs reads the logs that come after the last one merged, and removes the others.
-func recoverLogs(statePath string, merged int) (logs []*commitLog, err error) {
-	files, err := os.ReadDir(filepath.Dir(statePath))
-	if err != nil {
-		return nil, err
-	}
-	var numbers []int
-	for _, file := range files {
-		suffix, isLog := strings.CutPrefix(file.Name(), filepath.Base(statePath)+logInfix)
-		if number, err := strconv.Atoi(suffix); isLog && err == nil {
-			numbers = append(numbers, number)
-		}
-	}
-	slices.Sort(numbers)
-	stale, _ := slices.BinarySearch(numbers, merged+1)
-	// Counting on from merged finds a log that is missing, too.
-	for i := range numbers[stale:] {
-		log, err := recoverLog(statePath, merged+1+i)
-		if err != nil {
-			for _, log := range logs {
-				_ = log.file.Close()
-			}
-			return nil, err
-		}
-		logs = append(logs, log)
-	}
-	for _, number := range numbers[:stale] {
-		_ = os.Remove(logPath(statePath, number))
-	}
-	return logs, nil
-}
-
-func recoverLog(statePath string, number int) (*commitLog, error) {
-	file, err := os.OpenFile(logPath(statePath, number), os.O_RDWR, 0)
-	if err != nil {
-		return nil, err
-	}
-	log := &commitLog{number: number, file: file, index: map[string]map[string]extent{}}
-	data, err := io.ReadAll(file)
-	for body := bodyOf(data); body != nil; body = bodyOf(data[log.size:]) {
-		eachWrite(body, func(key store.Key, at extent) { log.note(key, at.from(log.size)) })
-		log.size += headerSize + len(body)
-	}
-	switch {
-	case err != nil:
-	case holdsEntry(data[log.size:]):
-		err = fmt.Errorf("its log %s is damaged at byte %d", file.Name(), log.size)
-	default:
-		err = file.Sync() // the process may have died between its write and its sync
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return log, nil
-}
-
-// holdsEntry tells damage from a crash, which can spoil only the last entry.
-func holdsEntry(data []byte) bool {
-	for i := 0; i >= 0 && i < len(data); i = bytes.Index(data, []byte(entryMark)) {
-		if bodyOf(data[i:]) != nil {
-			return true
-		}
-		data = data[i+1:]
-	}
-	return false
 }

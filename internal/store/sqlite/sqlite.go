@@ -2,14 +2,17 @@
 //
 // A commit is one write to the log and one sync, however many records it holds. A log
 // that is full is merged into the table in the background, and the last one on Close, so
-// at rest there is only the SQLite file. After a crash the logs are read again.
+// at rest the SQLite file has everything. After a crash the logs are read again, and a
+// small head file says how much they must hold.
 //
 // One process at a time may use a file; the state folder's lock sees to that.
 package sqlite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,13 +25,16 @@ const logLimit = 16 << 20
 
 // Backend implements [store.Backend].
 type Backend struct {
-	path  string
-	table *table
+	path     string
+	table    *table
+	readOnly bool
 
 	// These belong to whoever commits. active is nil until the next commit makes a log.
-	entries entryWriter
-	active  *commitLog
-	next    int
+	entries  entryWriter
+	active   *commitLog
+	next     int
+	head     head
+	headFile *os.File
 
 	mu sync.RWMutex
 	// logs hold what the table may lack, oldest first.
@@ -41,23 +47,41 @@ type Backend struct {
 	chore sync.Mutex
 }
 
-// Open opens the state file at path, or makes it. A file that is damaged, or is not
-// in this version's format, is left as it is.
-func Open(path string) (*Backend, error) {
-	t, err := openTable(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the state file %s: %w", path, err)
+// Open opens the state file at path, or makes it. One of an older format is migrated.
+// A state that is damaged, or has a newer format, is left as it is.
+func Open(path string) (*Backend, error) { return (&Backend{path: path}).open() }
+
+// OpenToRead opens a state without writing to its folder. Commits fail.
+func OpenToRead(path string) (*Backend, error) { return (&Backend{path: path, readOnly: true}).open() }
+
+func (b *Backend) open() (*Backend, error) {
+	if err := b.load(); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open the state: %w", err), b.closeFiles())
 	}
-	b := &Backend{path: path, table: t}
-	merged, err := t.merged()
-	if err == nil {
-		b.logs, err = recoverLogs(path, merged)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the state file %s: %w", path, err), t.close())
-	}
-	b.next = merged + len(b.logs) + 1
 	return b, nil
+}
+
+func (b *Backend) load() (err error) {
+	if !Exists(b.path) && !b.readOnly {
+		if err := createTable(b.path); err != nil {
+			return err
+		}
+	}
+	if b.head, err = readHead(b.path); err != nil {
+		return err
+	}
+	if b.table, err = openTable(b.path, b.readOnly); err != nil {
+		return err
+	}
+	if err := b.recover(); err != nil || b.readOnly {
+		return err
+	}
+	b.dropMergedLogs()
+	if err := b.table.migrate(); err != nil {
+		return err
+	}
+	b.headFile, err = os.OpenFile(b.path+headSuffix, os.O_WRONLY|os.O_CREATE, 0o600)
+	return err
 }
 
 // Get implements [store.Backend].
@@ -66,7 +90,7 @@ func (b *Backend) Get(key store.Key) ([]byte, error) {
 	defer b.mu.RUnlock()
 	for _, log := range slices.Backward(b.logs) {
 		if at, found := log.index[key.Bucket][key.ID]; found {
-			return log.read(at, nil)
+			return log.read(key, at, nil)
 		}
 	}
 	if b.keys != nil && !b.keys.mayHold(key) {
@@ -93,7 +117,7 @@ func (b *Backend) List(bucket string) (map[string][]byte, error) {
 		for id, at := range log.index[bucket] {
 			if at.size == 0 {
 				delete(records, id)
-			} else if records[id], err = log.read(at, nil); err != nil {
+			} else if records[id], err = log.read(store.Key{Bucket: bucket, ID: id}, at, nil); err != nil {
 				return nil, err
 			}
 		}
@@ -103,6 +127,9 @@ func (b *Backend) List(bucket string) (map[string][]byte, error) {
 
 // Commit implements [store.Backend].
 func (b *Backend) Commit(writes []store.Write) error {
+	if b.readOnly {
+		return fmt.Errorf("%s is read-only", b.path)
+	}
 	entry, err := b.entries.encode(writes)
 	if err == nil && (b.active == nil || b.active.size >= logLimit) {
 		err = b.startLog()
@@ -111,9 +138,14 @@ func (b *Backend) Commit(writes []store.Write) error {
 		return err
 	}
 	start, err := b.active.append(entry)
+	if err == nil {
+		err = cmp.Or(checkInPlace(b.path, b.table.info), checkInPlace(b.active.file.Name(), b.active.info))
+	}
 	if err != nil {
 		return err
 	}
+	b.head.Committed, b.head.Log = int64(b.active.end()), int64(b.active.number)
+	_ = b.head.writeTo(b.headFile) // the commit counts without it
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for i, write := range writes {
@@ -126,6 +158,9 @@ func (b *Backend) Commit(writes []store.Write) error {
 // fallen behind, it waits for that, so that the logs cannot grow without end.
 func (b *Backend) startLog() error {
 	const mostBehind = 2
+	if err := checkInPlace(b.path, b.table.info); err != nil {
+		return err
+	}
 	b.chore.Lock()
 	if len(b.logs) > mostBehind {
 		if err := b.merge(b.logs); err != nil {
@@ -133,7 +168,7 @@ func (b *Backend) startLog() error {
 			return err
 		}
 	}
-	log, err := createLog(b.path, b.next)
+	log, err := createLog(b.path, b.next, int(b.head.Committed))
 	if err != nil {
 		b.chore.Unlock()
 		return err
@@ -185,10 +220,28 @@ func (b *Backend) fillFilter() {
 func (b *Backend) Close() error {
 	b.chore.Lock()
 	defer b.chore.Unlock()
+	// If the table is gone, the files that now have these names are another state's.
+	if b.readOnly || checkInPlace(b.path, b.table.info) != nil {
+		return b.closeFiles()
+	}
 	_ = b.merge(b.logs) // on a full disk, say, the logs stay for the next Open
-	var err error
+	err := b.table.close()
+	if info, statErr := os.Stat(b.path); err == nil && statErr == nil {
+		b.head.Table = stampOf(info)
+		_ = b.head.writeTo(b.headFile) // without it the next Open reads the whole table
+	}
+	return errors.Join(err, b.closeFiles())
+}
+
+func (b *Backend) closeFiles() (err error) {
 	for _, log := range b.logs {
 		err = errors.Join(err, log.file.Close())
 	}
-	return errors.Join(err, b.table.close())
+	if b.headFile != nil {
+		err = errors.Join(err, b.headFile.Close())
+	}
+	if b.table != nil {
+		err = errors.Join(err, b.table.close())
+	}
+	return err
 }

@@ -83,7 +83,7 @@ func TestReadsAgreeWithAMap(t *testing.T) {
 			_ = b.Close()
 			b = open(t, b.path)
 		case step%17 == 0:
-			b.active.size = max(b.active.size, logLimit) // the next commit starts another log
+			b.active = nil // the next commit starts another log
 		}
 		for range 20 {
 			if key := anyKey(); string(must(b.Get(key))) != want[key] {
@@ -112,13 +112,14 @@ func TestReadsAgreeWithAMap(t *testing.T) {
 func TestACommitThatWasCutShortIsDroppedWhole(t *testing.T) {
 	b := open(t, filepath.Join(t.TempDir(), "state.db"))
 	commit(t, b, put("a", 1))
-	first := b.active.size
+	first, acknowledged := b.active.size, must(os.ReadFile(b.path+headSuffix))
 	commit(t, b, put("a", 2), put("b", 2))
 	whole := must(os.ReadFile(b.active.file.Name()))[:b.active.size]
 	for cut := first; cut < len(whole); cut += 5 {
 		for _, rest := range [][]byte{nil, make([]byte, 100)} {
 			path := crash(t, b)
 			rewrite(t, logPath(path, 1), append(whole[:cut:cut], rest...))
+			rewrite(t, path+headSuffix, acknowledged)
 			recovered := open(t, path)
 			commit(t, recovered, put("c", 3))
 			if got := listed(open(t, crash(t, recovered))); got != "map[a:1 c:3]" {
@@ -131,9 +132,8 @@ func TestACommitThatWasCutShortIsDroppedWhole(t *testing.T) {
 func TestADamagedLogIsNamedAndLeftAlone(t *testing.T) {
 	b := open(t, filepath.Join(t.TempDir(), "state.db"))
 	commit(t, b, put("a", 1))
-	first := b.active.size
 	commit(t, b, put("b", 2))
-	for at := range first {
+	for at := range b.active.size {
 		path := crash(t, b)
 		damaged := must(os.ReadFile(logPath(path, 1)))
 		damaged[at] ^= 0x10
@@ -151,7 +151,7 @@ func TestLogsCountOnFromTheTable(t *testing.T) {
 	commit(t, b, put("a", 1))
 	stale := must(os.ReadFile(logPath(path, 1)))
 	commit(t, b, put("a", 2))
-	if err := b.Close(); err != nil || len(must(os.ReadDir(filepath.Dir(path)))) != 1 {
+	if err := b.Close(); err != nil || len(must(os.ReadDir(filepath.Dir(path)))) != 2 {
 		t.Fatalf("Close returned %v, and left %v", err, must(os.ReadDir(filepath.Dir(path))))
 	}
 

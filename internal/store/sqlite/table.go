@@ -3,9 +3,10 @@ package sqlite
 import (
 	"database/sql"
 	"errors"
-	"fmt"
+	"io/fs"
 	"maps"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,92 +17,107 @@ import (
 	"formwork/internal/store"
 )
 
-// formatVersion is the version of the state format: the table, the logs and every record.
-const formatVersion = 1
+// These records say how far the table has taken the logs in: the number of the last, and the bytes of all.
+const (
+	mergedLog   = "merged-log"
+	mergedBytes = "merged-bytes"
+)
 
-// applicationID marks a file as formwork's. It spells "fwrk".
-const applicationID = 0x6677726b
-
-// mergedKey holds the number of the last log that the table has taken in.
-func mergedKey() store.Key { return store.Key{Bucket: "state", ID: "merged-log"} }
+func counterKey(name string) store.Key { return store.Key{Bucket: "state", ID: name} }
 
 // table is the SQLite file.
 type table struct {
-	db                               *sql.DB
-	selectOne, selectAll, put, erase *sql.Stmt
+	path    string
+	info    fs.FileInfo
+	version int
+
+	db                   *sql.DB
+	selectOne, selectAll *sql.Stmt
 }
 
-func openTable(path string) (*table, error) {
+// row is a record as the table has it. In format 1 it has no sum.
+type row struct {
+	record []byte
+	sum    sql.Null[uint32]
+}
+
+func openDatabase(path, options string) (*sql.DB, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	location := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
-		RawQuery: "_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=busy_timeout(5000)",
+	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: options}
+	return sql.Open("sqlite", location.String())
+}
+
+func openTable(path string, readOnly bool) (_ *table, err error) {
+	t := &table{path: path}
+	if t.info, err = findTable(path); err != nil {
+		return nil, err
 	}
-	db, err := sql.Open("sqlite", location.String())
-	if err != nil {
+	options := "_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=busy_timeout(5000)"
+	if readOnly {
+		// SQLite makes a write-ahead log even to read, unless it is told that the file cannot change.
+		if options = "mode=ro"; !exists(path + "-wal") {
+			options = "immutable=1"
+		}
+	}
+	if t.db, err = openDatabase(path, options); err != nil {
 		return nil, err
 	}
 	const connections = 3 // one merges while others read
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	t := &table{db: db}
-	if err := t.prepare(); err != nil {
-		return nil, errors.Join(err, db.Close())
+	t.db.SetMaxOpenConns(connections)
+	t.db.SetMaxIdleConns(connections)
+	if t.version, err = readVersion(t.db, path); err == nil {
+		err = t.prepare()
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.close())
 	}
 	return t, nil
 }
 
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// columns are those of a [row].
+func (t *table) columns() string {
+	if t.version == 1 {
+		return "record, NULL"
+	}
+	return "record, sum"
+}
+
 func (t *table) prepare() (err error) {
-	var application, version, tables int
-	const inspect = `SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`
-	switch err = t.db.QueryRow(inspect).Scan(&application, &version, &tables); {
-	case err != nil:
-		return fmt.Errorf("it is damaged or unreadable: %w", err)
-	case tables == 0:
-		err = t.create()
-	case application != applicationID:
-		return errors.New("it belongs to another program")
-	case version != formatVersion:
-		return fmt.Errorf("it has format %d and this formwork reads format %d; use a newer formwork", version, formatVersion)
+	if t.selectOne, err = t.db.Prepare(`SELECT ` + t.columns() + ` FROM records WHERE bucket = ? AND id = ?`); err == nil {
+		t.selectAll, err = t.db.Prepare(`SELECT id, ` + t.columns() + ` FROM records WHERE bucket = ?`)
 	}
-	statement := func(query string) (prepared *sql.Stmt) {
-		if err == nil {
-			prepared, err = t.db.Prepare(query)
-		}
-		return prepared
-	}
-	t.selectOne = statement(`SELECT record FROM records WHERE bucket = ? AND id = ?`)
-	t.selectAll = statement(`SELECT id, record FROM records WHERE bucket = ?`)
-	t.put = statement(`INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`)
-	t.erase = statement(`DELETE FROM records WHERE bucket = ? AND id = ?`)
 	return err
 }
 
-func (t *table) create() error {
-	_, err := t.db.Exec(fmt.Sprintf(`
-		PRAGMA journal_mode = WAL;
-		BEGIN;
-		CREATE TABLE records (bucket TEXT NOT NULL, id TEXT NOT NULL, record BLOB NOT NULL, UNIQUE (bucket, id));
-		PRAGMA application_id = %d;
-		PRAGMA user_version = %d;
-		COMMIT`, applicationID, formatVersion))
-	return err
+func (t *table) check(key store.Key, r row) error {
+	if t.version > 1 && r.sum.V != recordSum(key, r.record) {
+		return changedRecord(t.path, key)
+	}
+	return nil
 }
 
-func (t *table) get(key store.Key) (record []byte, err error) {
-	if err = t.selectOne.QueryRow(key.Bucket, key.ID).Scan(&record); errors.Is(err, sql.ErrNoRows) {
+func (t *table) get(key store.Key) ([]byte, error) {
+	var r row
+	switch err := t.selectOne.QueryRow(key.Bucket, key.ID).Scan(&r.record, &r.sum); {
+	case errors.Is(err, sql.ErrNoRows):
 		return nil, nil
+	case err != nil:
+		return nil, err
 	}
-	return record, err
+	return r.record, t.check(key, r)
 }
 
-func (t *table) merged() (int, error) {
-	record, err := t.get(mergedKey())
-	if record == nil {
+func (t *table) counter(name string) (int, error) {
+	record, err := t.get(counterKey(name))
+	if record == nil || err != nil {
 		return 0, err
 	}
 	return strconv.Atoi(string(record))
@@ -115,28 +131,43 @@ func (t *table) list(bucket string) (map[string][]byte, error) {
 	defer rows.Close()
 	records := map[string][]byte{}
 	for rows.Next() {
-		var id string
-		var record []byte
-		if err := rows.Scan(&id, &record); err != nil {
+		var r row
+		key := store.Key{Bucket: bucket}
+		if err := rows.Scan(&key.ID, &r.record, &r.sum); err != nil {
 			return nil, err
 		}
-		records[id] = record
+		if err := t.check(key, r); err != nil {
+			return nil, err
+		}
+		records[key.ID] = r.record
 	}
 	return records, rows.Err()
 }
 
 func (t *table) eachKey(visit func(store.Key)) error {
-	rows, err := t.db.Query(`SELECT bucket, id FROM records`)
+	return t.scan("NULL, NULL", func(key store.Key, _ row) error {
+		visit(key)
+		return nil
+	})
+}
+
+func (t *table) eachRow(visit func(store.Key, row) error) error { return t.scan(t.columns(), visit) }
+
+func (t *table) scan(columns string, visit func(store.Key, row) error) error {
+	rows, err := t.db.Query(`SELECT bucket, id, ` + columns + ` FROM records`)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
 		var key store.Key
-		if err := rows.Scan(&key.Bucket, &key.ID); err != nil {
+		var r row
+		if err := rows.Scan(&key.Bucket, &key.ID, &r.record, &r.sum); err != nil {
 			return err
 		}
-		visit(key)
+		if err := visit(key, r); err != nil {
+			return err
+		}
 	}
 	return rows.Err()
 }
@@ -148,14 +179,27 @@ func (t *table) absorb(logs []*commitLog) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // it does nothing after a commit
-	put, erase := tx.Stmt(t.put), tx.Stmt(t.erase)
+	put, err := tx.Prepare(`INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record, sum = excluded.sum`)
+	if err != nil {
+		return err
+	}
+	defer put.Close()
+	erase, err := tx.Prepare(`DELETE FROM records WHERE bucket = ? AND id = ?`)
+	if err != nil {
+		return err
+	}
+	defer erase.Close()
 	for _, log := range logs {
 		if err := apply(log, put, erase); err != nil {
 			return err
 		}
 	}
-	if _, err := put.Exec(mergedKey().Bucket, mergedKey().ID, []byte(strconv.Itoa(logs[len(logs)-1].number))); err != nil {
-		return err
+	last := logs[len(logs)-1]
+	for name, count := range map[string]int{mergedLog: last.number, mergedBytes: last.end()} {
+		key, record := counterKey(name), []byte(strconv.Itoa(count))
+		if _, err := put.Exec(key.Bucket, key.ID, record, recordSum(key, record)); err != nil {
+			return err
+		}
 	}
 	return tx.Commit()
 }
@@ -165,13 +209,14 @@ func apply(log *commitLog, put, erase *sql.Stmt) error {
 	buffer := make([]byte, 128<<10)
 	for _, bucket := range slices.Sorted(maps.Keys(log.index)) {
 		for _, id := range slices.Sorted(maps.Keys(log.index[bucket])) {
-			record, err := log.read(log.index[bucket][id], buffer)
+			at := log.index[bucket][id]
+			record, err := log.read(store.Key{Bucket: bucket, ID: id}, at, buffer)
 			switch {
 			case err != nil:
 			case record == nil:
 				_, err = erase.Exec(bucket, id)
 			default:
-				_, err = put.Exec(bucket, id, record)
+				_, err = put.Exec(bucket, id, record, at.sum)
 			}
 			if err != nil {
 				return err
