@@ -22,6 +22,8 @@ func main() {
 	debug.SetGCPercent(50)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	// A reader that leaves early must not stop an operation halfway. Ignoring the signal would pass on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	status := cli.Run(ctx, cli.Process{Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 	runtime.KeepAlive(ballast)
 	os.Exit(status)

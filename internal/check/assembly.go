@@ -134,11 +134,14 @@ func (m manifest) assetsOf(folder, shown, id string) (assets []asset, err error)
 	return assets, nil
 }
 
-func (a asset) publish(ctx context.Context, scope provider.Scope) (published object, err error) {
+func (a asset) publish(ctx context.Context, bounds packaging.Bounds, scope provider.Scope) (published object, err error) {
 	bucket := strings.NewReplacer("${AWS::AccountId}", scope.Account, "${AWS::Region}", scope.Region, "${AWS::Partition}", scope.Partition()).Replace(a.bucket)
 	published = object{scope: scope, at: s3.Location{Bucket: bucket, Key: a.key}}
+	if err := bounds.Check(a.path, a.shown); err != nil {
+		return published, err
+	}
 	if a.zipped {
-		published.data, err = packaging.Zip(ctx, a.path)
+		published.data, err = bounds.Zip(ctx, a.path)
 	} else {
 		published.data, err = os.ReadFile(a.path)
 	}

@@ -17,6 +17,7 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/explain"
 	"formwork/internal/host"
+	"formwork/internal/packaging"
 	"formwork/internal/provider"
 	"formwork/internal/redact"
 	"formwork/internal/sandbox/toolbox"
@@ -43,14 +44,15 @@ type Stack struct {
 	// With are deployed first, in order.
 	With []Stack
 
+	// folder is the one that the user named, if the template was found there.
+	folder string
 	// assets are those that a cloud assembly has for it.
 	assets []asset
 }
 
 // Options apply to every template of a check.
 type Options struct {
-	// Dir is what relative paths start from; Exclude is a folder that is never packaged.
-	Dir, Exclude string
+	packaging.Surroundings
 	// Host holds the settings of the throwaway clouds.
 	Host host.Options
 	// From, if set, is the template that the stack is updated from.

@@ -11,6 +11,7 @@ import (
 	"formwork/internal/check"
 	"formwork/internal/diag"
 	"formwork/internal/host"
+	"formwork/internal/packaging"
 	"formwork/internal/provider"
 )
 
@@ -21,7 +22,7 @@ func run(t *testing.T, name, body string) check.Report {
 		t.Fatal(err)
 	}
 	reports, err := check.Run(t.Context(), []check.Stack{{File: name, Name: "app"}},
-		check.Options{Dir: dir, Host: host.Options{Default: provider.Scope{Account: provider.DefaultAccount, Region: "eu-west-1"}}})
+		check.Options{Surroundings: packaging.Surroundings{Dir: dir}, Host: host.Options{Default: provider.Scope{Account: provider.DefaultAccount, Region: "eu-west-1"}}})
 	if err != nil {
 		t.Fatal(err)
 	}

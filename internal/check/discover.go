@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"formwork/internal/packaging"
 	"formwork/internal/template"
 )
 
@@ -19,10 +20,7 @@ var resourcesSection = sync.OnceValue(func() *regexp.Regexp { return regexp.Must
 // Discover returns the stacks at a path, which starts from dir: a template, the templates
 // in and below a folder, or the stacks of the CDK's cloud assemblies there. Only the last have names.
 func Discover(dir, path string) (stacks []Stack, err error) {
-	root := path
-	if !filepath.IsAbs(path) {
-		root = filepath.Join(dir, path)
-	}
+	root := packaging.Surroundings{Dir: dir}.Path(path)
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return []Stack{{File: path}}, nil //nolint:nilerr // reading it will say what is wrong
 	}
@@ -44,7 +42,15 @@ func Discover(dir, path string) (stacks []Stack, err error) {
 		}
 		return nil
 	})
+	foundIn(path, stacks)
 	return stacks, err
+}
+
+func foundIn(folder string, stacks []Stack) {
+	for i := range stacks {
+		stacks[i].folder = folder
+		foundIn(folder, stacks[i].With)
+	}
 }
 
 // isTemplate neither parses nor refuses a text, so that a template with a mistake in its syntax,

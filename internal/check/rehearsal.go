@@ -69,10 +69,16 @@ func (c *checker) read(s Stack) (d *deployment, err error) {
 	d = &deployment{name: s.Name}
 	d.scope = provider.Scope{Account: cmp.Or(s.Scope.Account, c.Host.Default.Account), Region: cmp.Or(s.Scope.Region, c.Host.Default.Region)}
 	bucket := local.AssetsBucket(d.scope)
+	bounds := c.BoundsOf(s.folder)
+	if s.folder != "" { // the user did not name this file, so it gets no more trust than a path in a template
+		if err := bounds.Check(c.Path(s.File), s.File); err != nil {
+			return nil, err
+		}
+	}
 	d.project, err = packaging.Package(c.ctx, s.File, packaging.Options{
-		Dir: c.Dir, Exclude: c.Exclude, Scope: d.scope, Bucket: bucket,
-		Upload: func(_ context.Context, key string, data []byte) error {
-			c.objects = append(c.objects, object{d.scope, s3.Location{Bucket: bucket, Key: key}, data})
+		Surroundings: c.Surroundings, Folder: s.folder, Scope: d.scope, Bucket: bucket,
+		Upload: func(_ context.Context, packaged packaging.Object) error {
+			c.objects = append(c.objects, object{d.scope, s3.Location{Bucket: bucket, Key: packaged.Key}, packaged.Data})
 			return nil
 		},
 	})
@@ -80,7 +86,7 @@ func (c *checker) read(s Stack) (d *deployment, err error) {
 		return nil, err
 	}
 	for _, each := range s.assets {
-		published, err := each.publish(c.ctx, d.scope)
+		published, err := each.publish(c.ctx, bounds, d.scope)
 		if err != nil {
 			return nil, err
 		}

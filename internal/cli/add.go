@@ -17,7 +17,6 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/fragment"
-	"formwork/internal/packaging"
 	"formwork/internal/redact"
 	"formwork/internal/template"
 )
@@ -75,7 +74,7 @@ func (a *app) add(ctx context.Context, client *control.Client, request control.D
 	if err != nil {
 		return result, err
 	}
-	project, err := client.Package(ctx, target.Scope, fragmentName, packaging.Options{Dir: a.Dir, Exclude: a.path(a.stateName())})
+	project, err := client.Package(ctx, target.Scope, fragmentName, a.surroundings())
 	if err != nil {
 		return result, err
 	}
@@ -94,7 +93,8 @@ func (a *app) add(ctx context.Context, client *control.Client, request control.D
 	if err := a.checkReplaceable(name, base.Body); err != nil {
 		return result, err
 	}
-	request.Template = engine.Source{FileName: name, Body: merged.Text}
+	project.Fill(&request)
+	request.Template, request.WrittenOut = engine.Source{FileName: name, Origin: a.origin(name), Body: merged.Text}, true
 	if result, err = a.deploy(ctx, client, request, flags, addition{name, merged, project}); err != nil || !result.succeeded() {
 		return result, err
 	}
@@ -113,7 +113,7 @@ func (a *app) checkReplaceable(name, deployedBody string) error {
 		}
 		return nil
 	}
-	file, err := packaging.ReadFile(a.path(name), name)
+	file, err := a.readFile(name)
 	if err == nil && file.Text != deployedBody {
 		return diag.Invalid("%s differs from the deployed template, if only in local paths that were packaged, and would be overwritten; name another file with --out", name)
 	}
@@ -122,9 +122,9 @@ func (a *app) checkReplaceable(name, deployedBody string) error {
 
 // addition points findings at the fragment, since the merged file is written only after a success.
 type addition struct {
-	name    string
-	merged  *fragment.Merged
-	project *packaging.Project
+	name   string
+	merged *fragment.Merged
+	*control.Package
 }
 
 func (f addition) Restore(findings diag.Findings) {
@@ -132,6 +132,6 @@ func (f addition) Restore(findings diag.Findings) {
 		if !at.IsZero() && at.File.Name == f.name {
 			at = f.merged.Original(at)
 		}
-		return f.project.Original(at)
+		return f.Original(at)
 	})
 }

@@ -103,7 +103,7 @@ func (a *app) matchCloud(ctx context.Context, client *control.Client) error {
 		return diag.Invalid("this state belongs to the AWS account %s, not %s", home.Account, a.within.Account)
 	}
 	if a.within.Account = home.Account; !readsRecords(a.command) {
-		a.within.Region = cmp.Or(a.within.Region, a.getenv("AWS_REGION"), home.Region)
+		a.within.Region = cmp.Or(a.within.Region, a.environmentRegion(), home.Region)
 	}
 	a.aim.IsReal = true
 	client.Bucket, client.Upload = a.cloud.bucket, a.uploadToAWS
@@ -111,26 +111,11 @@ func (a *app) matchCloud(ctx context.Context, client *control.Client) error {
 }
 
 func (a *app) uploadToAWS(ctx context.Context, scope provider.Scope, key string, data []byte) error {
-	if a.cloud.bucket == "" {
-		return diag.Invalid("the template names local files, so --cloud aws needs --s3-bucket to upload them to")
-	}
 	account, err := a.reachAWS(ctx, nil)
 	if err != nil {
 		return err
 	}
 	return account.Upload(ctx, scope, a.cloud.bucket, key, data)
-}
-
-// agree gets consent to what an outcome asks about. The verb says what happens to the stack.
-func (a *app) agree(ctx context.Context, verb string, target control.Summary, outcome control.Outcome) (control.Consent, error) {
-	if outcome.RealChange == "" {
-		return a.askAbout(ctx, outcome.Losses)
-	}
-	consent := control.Consent{Losses: outcome.Losses, RealChange: outcome.RealChange}
-	if len(outcome.Losses) > 0 {
-		a.printLosses(outcome.Losses)
-	}
-	return consent, a.confirm(ctx, verb+" "+target.Name+" on AWS?")
 }
 
 // announceAWS says where real resources are about to change.

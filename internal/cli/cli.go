@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"os"
 	"slices"
 	"strings"
-	"sync"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +43,8 @@ type app struct {
 	within provider.Scope
 	json   bool
 	cloud  cloudFlags
+	// allowedPaths are the places outside the project that packaging may read.
+	allowedPaths []string
 	// aim says where the command's stack is, as far as that is known yet.
 	aim explain.Aim
 
@@ -99,7 +101,9 @@ func Run(ctx context.Context, process Process) int {
 			err = cmp.Or[error](err, exitFailure)
 		}
 	}
-	if err == nil && a.out.err != nil {
+	if err == nil && errors.Is(a.out.err, syscall.EPIPE) {
+		err = exitUnread
+	} else if err == nil && a.out.err != nil {
 		err = fmt.Errorf("cannot write the result: %w", a.out.err)
 	}
 	if err != nil && ctx.Err() != nil && !errors.As(err, new(exitStatus)) {
@@ -129,7 +133,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.state, "state", "", "the state `DIR` (default $FORMWORK_STATE, or .formwork)")
-	flags.StringVar(&a.within.Region, "region", "", "the `REGION` (default $AWS_REGION, or "+control.DefaultRegion+")")
+	flags.StringVar(&a.within.Region, "region", "", "the `REGION` (default $AWS_REGION, $AWS_DEFAULT_REGION, or "+control.DefaultRegion+")")
 	flags.StringVar(&a.within.Account, "account", "", "the 12-digit account `ID` (default "+provider.DefaultAccount+")")
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
 	_ = root.MarkPersistentFlagDirname("state") // it fails only for a flag that does not exist
@@ -140,6 +144,7 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupClients, Title: "Other tools:"})
 	root.AddCommand(a.commands()...)
 	a.addCloudFlags(root.Commands())
+	a.addAllowPath(root.Commands())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(formwork completion bash)"
@@ -147,17 +152,19 @@ func (a *app) rootCommand() *cobra.Command {
 	return root
 }
 
-// regionName is the form that all of AWS's regions have. It catches a slip, which would put a stack where nobody looks.
-var regionName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]{2,4}(-[a-z]{2,9}){1,2}-[0-9]{1,2}$`) })
-
 // begin runs once cobra has accepted the command line.
 func (a *app) begin(command *cobra.Command, _ []string) error {
 	a.command, a.aim = command, explain.Aim{State: a.state, Scope: a.within}
 	if account := a.within.Account; account != "" && !wire.IsAccount(account) {
 		return usagef("--account takes 12 digits, not %q", account)
 	}
-	if region := a.home().Region; !regionName().MatchString(region) {
-		return usagef("%q is not a region such as %s; check --region and AWS_REGION", region, control.DefaultRegion)
+	if err := a.checkRegion(); err != nil {
+		return err
+	}
+	for _, name := range a.allowedPaths {
+		if _, err := os.Stat(a.path(name)); err != nil || name == "" {
+			return usagef("--allow-path names %q, which is not there", name)
+		}
 	}
 	return a.checkCloudFlags()
 }
@@ -175,7 +182,7 @@ func (a *app) getenv(name string) (text string) {
 func (a *app) home() provider.Scope {
 	return provider.Scope{
 		Account: cmp.Or(a.within.Account, provider.DefaultAccount),
-		Region:  cmp.Or(a.within.Region, a.getenv("AWS_REGION"), control.DefaultRegion),
+		Region:  cmp.Or(a.within.Region, a.environmentRegion(), control.DefaultRegion),
 	}
 }
 
@@ -184,10 +191,10 @@ func (a *app) stackToRead(name string) control.StackRef {
 	return control.StackRef{Name: name, Within: a.within, HomeRegion: a.home().Region}
 }
 
-// stackToChange also insists on AWS_REGION, so that a loop over regions never changes the wrong one.
+// stackToChange also insists on the environment's region, so that a loop over regions never changes the wrong one.
 func (a *app) stackToChange(name string) control.StackRef {
 	ref := a.stackToRead(name)
-	ref.Within.Region = cmp.Or(ref.Within.Region, a.getenv("AWS_REGION"))
+	ref.Within.Region = cmp.Or(ref.Within.Region, a.environmentRegion())
 	return ref
 }
 
@@ -198,6 +205,8 @@ const (
 	exitFailure     exitStatus = 1
 	exitUsage       exitStatus = 2
 	exitInterrupted exitStatus = 130
+	// exitUnread is what a shell reports for any program whose reader has left, as head does.
+	exitUnread exitStatus = 141
 )
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }

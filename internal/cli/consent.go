@@ -10,6 +10,22 @@ import (
 	"formwork/internal/explain"
 )
 
+// agree gets consent to what an outcome asks about. The verb says what happens to the stack.
+func (a *app) agree(ctx context.Context, verb string, target control.Summary, outcome control.Outcome) (control.Consent, error) {
+	if outcome.TakesOver != "" {
+		a.log.line("%s", yellow.of("The stack "+target.Name+" was deployed from another file, "+outcome.TakesOver+", and would lose resources of that."))
+		a.log.line("For a stack of its own, give this template another name with --stack. To update that one, pass --stack %s.", target.Name)
+	}
+	if len(outcome.Losses) > 0 {
+		a.printLosses(outcome.Losses)
+	}
+	question := "Go on?"
+	if outcome.RealChange != "" {
+		question = verb + " " + target.Name + " on AWS?"
+	}
+	return control.Consent{Losses: outcome.Losses, RealChange: outcome.RealChange, TakesOver: outcome.TakesOver}, a.confirm(ctx, question)
+}
+
 // askAbout gets consent to lose data.
 func (a *app) askAbout(ctx context.Context, losses []explain.Loss) (control.Consent, error) {
 	a.printLosses(losses)

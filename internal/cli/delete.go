@@ -65,6 +65,7 @@ func (a *app) delete(ctx context.Context, request control.DeleteRequest) error {
 	if err != nil {
 		return err
 	}
+	a.tidy(ctx, client, outcome.Started.StackID)
 	detail, err := control.Call(ctx, client, (*control.Service).Show, control.StackRef{Name: outcome.Started.StackID})
 	if err != nil {
 		return err

@@ -106,33 +106,23 @@ func (d deployed) succeeded() bool {
 	return d.Unchanged || d.Status.IsSuccess() && d.Status != stack.DeleteComplete
 }
 
-func (a *app) deploy(ctx context.Context, client *control.Client, request control.DeployRequest, flags operationFlags, files origins,
+func (a *app) deploy(ctx context.Context, client *control.Client, request control.DeployRequest, flags operationFlags, files uploads,
 ) (result deployed, err error) {
 	target, err := a.awaitIdle(ctx, client, request.Stack)
 	if err != nil {
 		return result, err
 	}
 	request.Options, request.Consent.All = flags.options(), flags.yes
-	var d control.Deployment
-	for first := true; d.Started == nil && !d.NoUpdate; first = false {
-		if !first {
-			if request.Consent, err = a.agree(ctx, "Deploy", target, d.Outcome); err != nil {
-				return result, err
-			}
-		}
-		if d, err = control.Call(ctx, client, (*control.Service).Deploy, request); err != nil {
-			return result, restored(files, err)
-		}
-		// On AWS, consent is to the changes shown, so others must be shown too.
-		if files.Restore(d.Findings); first || d.RealChange != "" && d.Started == nil {
-			a.printDeployment(target, d)
-		}
+	d, err := a.start(ctx, client, target, request, files)
+	if err != nil {
+		return result, err
 	}
 	if d.Started != nil {
 		if _, err := a.follow(ctx, client, *d.Started); err != nil {
 			return result, err
 		}
 		target.ID = d.Started.StackID
+		a.tidy(ctx, client, target.ID)
 	}
 	detail, err := control.Call(ctx, client, (*control.Service).Show, target.Ref())
 	files.Restore(detail.Findings)
@@ -143,6 +133,37 @@ func (a *app) deploy(ctx context.Context, client *control.Client, request contro
 	})
 	detail.Findings = append(append(diag.Findings{}, d.Findings...), later...)
 	return deployed{Detail: detail, Changes: d.Changes, Unchanged: d.NoUpdate, shown: len(d.Findings)}, err
+}
+
+// start repeats a request until it has started or has nothing to do. In between it gets consent, and only then uploads.
+func (a *app) start(ctx context.Context, client *control.Client, target control.Summary, request control.DeployRequest, files uploads,
+) (d control.Deployment, err error) {
+	for first := true; ; first = false {
+		if d, err = control.Call(ctx, client, (*control.Service).Deploy, request); err != nil {
+			return d, restored(files, err)
+		}
+		// On AWS, consent is to the changes shown, so others must be shown too.
+		if files.Restore(d.Findings); first || d.RealChange != "" && d.Started == nil && !d.AwaitsUploads {
+			a.printDeployment(target, d)
+		}
+		switch {
+		case d.Started != nil || d.NoUpdate:
+			return d, nil
+		case d.AwaitsUploads:
+			request.Uploads, request.Staged, err = nil, nil, files.Upload(ctx)
+		default:
+			request.Consent, err = a.agree(ctx, "Deploy", target, d.Outcome)
+		}
+		if err != nil {
+			return d, err
+		}
+	}
+}
+
+// tidy drops the packaged files that an operation has left unused.
+func (a *app) tidy(ctx context.Context, client *control.Client, stackID string) {
+	// What is left only takes space, until the next time.
+	_, _ = control.Call(ctx, client, (*control.Service).Tidy, control.StackRef{Name: stackID})
 }
 
 // awaitIdle lets an earlier operation end, such as one that Ctrl-C interrupted.

@@ -57,7 +57,7 @@ func (a *app) events(ctx context.Context, request control.EventsRequest, follow 
 				a.out.write(a.out.row("", widths, rows[i]) + "\n")
 			}
 		}
-		if !follow || !progress.Status.IsBusy() {
+		if !follow || !progress.Status.IsBusy() || a.out.err != nil {
 			break
 		}
 		progress, err = control.Call(ctx, client, (*control.Service).Watch, progress.Cursors)

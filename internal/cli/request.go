@@ -12,7 +12,6 @@ import (
 
 	"formwork/internal/control"
 	"formwork/internal/diag"
-	"formwork/internal/engine"
 	"formwork/internal/packaging"
 	"formwork/internal/parameters"
 	"formwork/internal/template"
@@ -41,6 +40,15 @@ func (f *deployFlags) addParameters(command *cobra.Command) {
 	flags.StringArrayVarP(&f.pairs, "parameter", "p", nil, "a parameter's value, as `KEY=VALUE` (repeatable)")
 	flags.StringArrayVar(&f.files, "parameters", nil, "a `FILE` of parameter values: JSON, YAML or Key=Value lines (repeatable)")
 	flags.StringArrayVar(&f.ssm, "ssm", nil, "fill a parameter from SSM if it is there, as `KEY=/path` (repeatable)")
+}
+
+// addAllowPath adds --allow-path to the commands that package a template.
+func (a *app) addAllowPath(commands []*cobra.Command) {
+	for _, command := range commands {
+		if command.Flag("parameters") != nil {
+			command.Flags().StringArrayVar(&a.allowedPaths, "allow-path", nil, "let local paths and links lead to this `DIR` outside the project (repeatable)")
+		}
+	}
 }
 
 func (f *deployFlags) addTags(command *cobra.Command) {
@@ -104,9 +112,12 @@ func (a *app) settings(f *deployFlags) (request control.DeployRequest, err error
 	var findings diag.Findings
 	for _, name := range f.files {
 		name = strings.TrimPrefix(name, "file://") // as the AWS CLI writes it
-		source, err := packaging.ReadFile(a.path(name), name)
+		source, err := a.readFile(name)
 		if err != nil {
 			return request, err
+		}
+		if strings.TrimSpace(source.Text) == "" { // as a command that failed leaves it
+			return request, diag.Invalid("%s is empty; if it is meant to give no parameters, write [] in it", name)
 		}
 		file, problems := parameters.Parse(source)
 		findings.Add(problems...)
@@ -145,7 +156,7 @@ func pairsOf(flag string, texts []string) (map[string]string, error) {
 
 // prepare reads the flags' files, packages a template, and returns the request to deploy it.
 func (a *app) prepare(ctx context.Context, client *control.Client, f *deployFlags, templateName string,
-) (request control.DeployRequest, project *packaging.Project, err error) {
+) (request control.DeployRequest, project *control.Package, err error) {
 	name, err := a.stackName(f, templateName)
 	if err != nil {
 		return request, nil, err
@@ -158,16 +169,46 @@ func (a *app) prepare(ctx context.Context, client *control.Client, f *deployFlag
 	if request.Stack = (control.StackRef{Name: target.Name, Within: target.Scope}); err != nil {
 		return request, nil, err
 	}
-	project, err = client.Package(ctx, target.Scope, templateName, packaging.Options{Dir: a.Dir, Exclude: a.path(a.stateName())})
+	project, err = client.Package(ctx, target.Scope, templateName, a.surroundings())
 	if err != nil {
 		return request, nil, err
 	}
-	request.Template = engine.Source{FileName: project.File.Name, Body: project.File.Text}
+	project.Fill(&request)
+	request.Template.Origin, request.NameIsDerived = a.origin(templateName), f.stack == ""
 	return request, project, nil
+}
+
+func (a *app) surroundings() packaging.Surroundings {
+	return packaging.Surroundings{Dir: a.Dir, State: a.stateName(), Allowed: a.allowedPaths}
+}
+
+// readFile reads a file that the user named.
+func (a *app) readFile(name string) (*diag.File, error) {
+	around := a.surroundings()
+	if err := around.BoundsOf(filepath.Dir(name)).CheckNamed(around.Path(name), name); err != nil {
+		return nil, err
+	}
+	return packaging.ReadFile(a.path(name), name)
+}
+
+// origin names a file from the state folder, so that neither the working folder nor moving the project changes it.
+func (a *app) origin(name string) string {
+	around := a.surroundings()
+	path, err := filepath.Rel(around.Path(a.stateName()), around.Path(name))
+	if err != nil { // it is on another drive
+		return around.Path(name)
+	}
+	return filepath.ToSlash(path)
 }
 
 // origins points findings about a generated template at the user's own files.
 type origins interface{ Restore(diag.Findings) }
+
+// uploads are origins whose packaged files can be uploaded.
+type uploads interface {
+	origins
+	Upload(context.Context) error
+}
 
 // restored points a refusal's findings at the user's own files.
 func restored(files origins, err error) error {

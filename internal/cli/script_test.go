@@ -99,7 +99,7 @@ func startServer(t *testing.T, dir string, flags ...string) (url string, stop fu
 
 func formwork(ts *testscript.TestScript, shouldFail bool, args []string) {
 	var environ []string
-	for _, name := range []string{"AWS_REGION", "AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_S3", "AWS_PAGER", "FORMWORK_STATE", "FORMWORK_SERVER", "PATH"} {
+	for _, name := range []string{"AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_S3", "AWS_PAGER", "FORMWORK_STATE", "FORMWORK_SERVER", "PATH"} {
 		if text := ts.Getenv(name); text != "" {
 			environ = append(environ, name+"="+text)
 		}

@@ -35,5 +35,5 @@ func realChange[T any](s *Service, st stack.Stack, options stack.Options, shown 
 
 // agreesTo reports whether the caller has agreed to all that an outcome asks about.
 func (c Consent) agreesTo(outcome Outcome) bool {
-	return c.covers(outcome.Losses) && (c.All || c.RealChange == outcome.RealChange)
+	return c.covers(outcome.Losses) && (c.All || c.RealChange == outcome.RealChange && (outcome.TakesOver == "" || c.TakesOver == outcome.TakesOver))
 }

@@ -24,8 +24,8 @@ import (
 
 const (
 	callPrefix = host.OwnPrefix + "call/"
-	// maxRequestBytes leaves room for the largest template and parameters, escaped.
-	maxRequestBytes = 16 << 20
+	// maxRequestBytes leaves room for a hundred of the largest nested templates, escaped.
+	maxRequestBytes = 128 << 20
 )
 
 // Service answers calls about one system.
@@ -50,6 +50,7 @@ func calls() []call {
 		serve((*Service).Repair),
 		serve((*Service).UserData),
 		serve((*Service).Delete),
+		serve((*Service).Tidy),
 		serve((*Service).Drift),
 		serve((*Service).Pull),
 		serve((*Service).Inspect),

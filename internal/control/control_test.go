@@ -83,7 +83,10 @@ func TestWatchingGivesEachNestedEventOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 		scope := provider.Scope{Account: provider.DefaultAccount, Region: control.DefaultRegion}
-		project, err := control.Local(h).Package(t.Context(), scope, "root", packaging.Options{Dir: dir})
+		project, err := control.Local(h).Package(t.Context(), scope, "root", packaging.Surroundings{Dir: dir})
+		if err == nil {
+			err = project.Upload(t.Context())
+		}
 		if err != nil {
 			t.Fatal(err)
 		}

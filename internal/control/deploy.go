@@ -22,6 +22,8 @@ type Deployment struct {
 	explain.Plan
 	// Recreates says that the new stack takes the place of one whose creation had rolled back.
 	Recreates bool `json:"recreates,omitempty"`
+	// AwaitsUploads says that all is agreed, and the call may be repeated once the request's uploads are made.
+	AwaitsUploads bool `json:"awaitsUploads,omitempty"`
 	Outcome
 }
 
@@ -36,7 +38,7 @@ func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployme
 	if err != nil {
 		return d, err
 	}
-	changeSet, err := s.ChangeSetRequest(ctx, st, request)
+	changeSet, warnings, err := s.changeSetRequest(ctx, st, request)
 	if err != nil {
 		return d, err
 	}
@@ -45,24 +47,34 @@ func (s *Service) Deploy(ctx context.Context, request DeployRequest) (d Deployme
 		s.NoteRefusal(ctx, changeSet.Request, err.Error())
 		return d, err
 	}
+	proposal.Findings.Add(warnings...)
 	if d, err = s.deploymentOf(ctx, proposal, request.Options.Faults); err != nil {
 		return d, err
 	}
 	if d.NoUpdate {
 		return d, s.setPolicy(changeSet.Stack, request.StackPolicy)
 	}
+	d.TakesOver = takenOver(request, proposal, d.Changes)
 	if d.RealChange, err = realChange(s, st, request.Options, d.Changes); err != nil || !request.Consent.agreesTo(d.Outcome) {
 		return d, err
 	}
+	d.Recreates = st.Status == stack.RollbackComplete
+	if d.AwaitsUploads = len(request.Uploads) > 0; d.AwaitsUploads {
+		s.holdUploads(st, request.Uploads)
+		return d, nil
+	}
 	// From here on, a caller who leaves must not leave the work half done.
 	ctx = context.WithoutCancel(ctx)
-	if d.Recreates = st.Status == stack.RollbackComplete; d.Recreates {
+	if d.Recreates {
 		if err := s.discard(ctx, st); err != nil {
 			return d, err
 		}
 	}
 	isAgreed := func(final *engine.Proposal) (bool, error) { return s.isAgreed(ctx, st, request, final) }
 	d.Started, err = s.execute(ctx, changeSet, isAgreed, d.Creates && st.Status != stack.ReviewInProgress)
+	if err == nil {
+		s.releaseUploads(st, request)
+	}
 	return d, err
 }
 
@@ -181,7 +193,7 @@ func (s *Service) isAgreed(ctx context.Context, st stack.Stack, request DeployRe
 	if err != nil {
 		return false, err
 	}
-	outcome := Outcome{Losses: described.DataLost()}
+	outcome := Outcome{Losses: described.DataLost(), TakesOver: takenOver(request, proposal, described.Changes)}
 	outcome.RealChange, err = realChange(s, st, request.Options, described.Changes)
 	return request.Consent.agreesTo(outcome), err
 }

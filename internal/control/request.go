@@ -23,6 +23,14 @@ import (
 type DeployRequest struct {
 	Stack    StackRef      `json:"stack"`
 	Template engine.Source `json:"template"`
+	// Uploads are the keys of packaged files that the caller has yet to upload, and Staged those
+	// of them that planning reads. While there are any, the deployment does not start.
+	Uploads []string          `json:"uploads,omitempty"`
+	Staged  map[string]string `json:"staged,omitempty"`
+	// NameIsDerived says that the stack's name only follows from the template's.
+	NameIsDerived bool `json:"nameIsDerived,omitempty"`
+	// WrittenOut says that the user keeps the template as it is sent, so its packaged files must stay.
+	WrittenOut bool `json:"writtenOut,omitempty"`
 	// Parameters are in rising order of precedence.
 	Parameters []parameters.Parameter `json:"parameters,omitempty"`
 	// SSM maps parameters to the SSM parameters that fill them, where those exist.
@@ -51,15 +59,24 @@ func (s *Service) preview(ctx context.Context, request DeployRequest) (*engine.P
 	if err != nil {
 		return nil, err
 	}
-	changeSet, err := s.ChangeSetRequest(ctx, st, request)
+	changeSet, warnings, err := s.changeSetRequest(ctx, st, request)
 	if err != nil {
 		return nil, err
 	}
-	return s.Engine.Preview(ctx, changeSet)
+	proposal, err := s.Engine.Preview(ctx, changeSet)
+	if err == nil {
+		proposal.Findings.Add(warnings...)
+	}
+	return proposal, err
 }
 
 // ChangeSetRequest returns what the engine is asked, to bring a stack to a request.
-func (s *Service) ChangeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (c engine.ChangeSetRequest, err error) {
+func (s *Service) ChangeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (engine.ChangeSetRequest, error) {
+	c, _, err := s.changeSetRequest(ctx, st, request)
+	return c, err
+}
+
+func (s *Service) changeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (c engine.ChangeSetRequest, warnings diag.Findings, err error) {
 	if st.Status == stack.RollbackComplete {
 		st.Settings = stack.Settings{} // it will be made anew
 	}
@@ -67,12 +84,13 @@ func (s *Service) ChangeSetRequest(ctx context.Context, st stack.Stack, request 
 	c.Request = engine.Request{
 		Stack: engine.Ref{Scope: st.Scope, NameOrID: st.Name}, Template: request.Template, KeepParameters: true,
 		Capabilities: engine.AllCapabilities(), Options: request.Options, Policy: request.StackPolicy,
-		Parameters: request.Given(),
+		Parameters: request.Given(), Staged: request.Staged,
 	}
 	if c.Tags, err = mergeTags(st.Settings.Tags, request); err != nil {
-		return c, err
+		return c, nil, err
 	}
-	return c, s.fillFromSSM(ctx, c.Request, request.SSM)
+	warnings, err = s.fillFromSSM(ctx, st, c.Request, request.SSM)
+	return c, warnings, err
 }
 
 // outlineOf returns a template's parameters. The engine reports what is wrong with it.
@@ -82,11 +100,11 @@ func outlineOf(source engine.Source) *template.Template {
 	return outline
 }
 
-// fillFromSSM sets parameters from SSM. One that SSM lacks has its Default, not an
-// earlier value, so that deleting the SSM parameter undoes it.
-func (s *Service) fillFromSSM(ctx context.Context, request engine.Request, names map[string]string) error {
+// fillFromSSM sets parameters from SSM. One that SSM lacks is left as if it had not been
+// named, with a warning: the path may be mistyped, and must not cost the stack its value.
+func (s *Service) fillFromSSM(ctx context.Context, st stack.Stack, request engine.Request, names map[string]string) (diag.Findings, error) {
 	if len(names) == 0 {
-		return nil
+		return nil, nil
 	}
 	outline := outlineOf(request.Template)
 	var findings diag.Findings
@@ -97,17 +115,26 @@ func (s *Service) fillFromSSM(ctx context.Context, request engine.Request, names
 			continue
 		}
 		stored, err := s.Account.Parameter(ctx, request.Stack.Scope, names[key])
+		fallback := ""
+		switch {
+		case !request.Parameters[key].IsAbsent():
+			fallback = "has the value that its file gives"
+		case slices.ContainsFunc(st.Settings.Parameters, func(kept eval.Parameter) bool { return kept.Key == key }):
+			fallback = "keeps the value that the stack has"
+		case declared.Body.Has("Default"):
+			fallback = "has its Default"
+		}
 		switch isMissing := errors.Is(err, provider.ErrNotFound); {
 		case declared.IsStored():
 			findings.Add(diag.Errorf(eval.CodeParameter, declared.At, "%s takes the name of an SSM parameter, not its value", key).
 				WithFix("pass -p %s in place of --ssm", diag.ShellQuote(key+"="+names[key])))
-		case isMissing && request.Parameters[key].Or(declared.Body.Get("Default")).IsAbsent():
+		case isMissing && fallback == "":
 			findings.Add(diag.Errorf(eval.CodeParameter, declared.At, "SSM has no parameter %s, and %s has no Default", names[key], key).
 				WithFix("give it a Default, or run: formwork run -- aws ssm put-parameter --type String --name %s --value VALUE", diag.ShellQuote(names[key])))
 		case isMissing:
-			request.Parameters[key] = request.Parameters[key].Or(declared.Body.Get("Default"))
+			findings.Add(diag.Warningf(eval.CodeParameter, declared.At, "SSM has no parameter %s, so %s %s", names[key], key, fallback))
 		case err != nil:
-			return err
+			return nil, err
 		case stored.Type == "SecureString" && !declared.NoEcho():
 			findings.Add(diag.Errorf(eval.CodeParameter, declared.At, "%s is a SecureString, and anyone could read it from %s", names[key], key).
 				WithFix("add NoEcho: true to %s", key))
@@ -115,7 +142,7 @@ func (s *Service) fillFromSSM(ctx context.Context, request engine.Request, names
 			request.Parameters[key] = value.String(stored.Value)
 		}
 	}
-	return findings.Err()
+	return findings, findings.Err()
 }
 
 // AWS's quotas for a stack's tags.

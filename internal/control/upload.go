@@ -6,22 +6,87 @@ import (
 	"net/http"
 	"net/url"
 
+	"formwork/internal/diag"
+	"formwork/internal/engine"
 	"formwork/internal/packaging"
 	"formwork/internal/provider"
 	"formwork/internal/redact"
 )
 
-// Package packages a template into a scope's bucket of artifacts. Of the options it
-// needs only Dir and Exclude.
-func (c *Client) Package(ctx context.Context, scope provider.Scope, name string, options packaging.Options) (*packaging.Project, error) {
-	b := bucket{c, scope, "formwork-artifacts-" + scope.Account + "-" + scope.Region}
-	options.Scope, options.Bucket, options.Upload = scope, b.name, b.ensure
+// mostKept bounds the archives that wait in memory for consent. More are made again.
+const mostKept = 256 << 20
+
+// Package is a template whose local files are packaged, and not yet uploaded.
+type Package struct {
+	*packaging.Project
+	client  *Client
+	name    string
+	options packaging.Options
+
+	// staged holds nested templates and included files by their addresses.
+	staged  map[string]string
+	objects []packaging.Object
+	size    int
+}
+
+// Package packages a template for a scope's bucket of artifacts, and uploads nothing.
+func (c *Client) Package(ctx context.Context, scope provider.Scope, name string, around packaging.Surroundings) (_ *Package, err error) {
+	p := &Package{client: c, name: name, staged: map[string]string{}}
+	p.options = packaging.Options{Surroundings: around, Scope: scope, Bucket: artifactsBucket(scope), Upload: p.stage}
 	if c.Upload != nil {
-		options.Bucket = c.Bucket
-		options.Upload = func(ctx context.Context, key string, data []byte) error { return c.Upload(ctx, scope, key, data) }
+		p.options.Bucket = c.Bucket
 	}
-	project, err := packaging.Package(ctx, name, options)
-	return project, new(redact.Secrets).Refusal(err)
+	p.Project, err = packaging.Package(ctx, name, p.options)
+	return p, new(redact.Secrets).Refusal(err)
+}
+
+func (p *Package) stage(_ context.Context, object packaging.Object) error {
+	if p.options.Bucket == "" {
+		return diag.Invalid("the template names local files, so --cloud aws needs --s3-bucket to upload them to")
+	}
+	if object.Address != "" {
+		p.staged[object.Address] = string(object.Data)
+	}
+	if p.size += len(object.Data); p.size > mostKept {
+		object.Data = nil
+	}
+	p.objects = append(p.objects, object)
+	return nil
+}
+
+// Fill gives a request the template, and what is needed to plan it before anything is uploaded.
+func (p *Package) Fill(request *DeployRequest) {
+	request.Template = engine.Source{FileName: p.File.Name, Body: p.File.Text}
+	request.Staged, request.Uploads = p.staged, nil
+	for _, object := range p.objects {
+		request.Uploads = append(request.Uploads, object.Key)
+	}
+}
+
+// Upload stores the package's files.
+func (p *Package) Upload(ctx context.Context) error {
+	if p.size > mostKept {
+		options := p.options
+		options.Upload = p.upload
+		again, err := packaging.Package(ctx, p.name, options)
+		if err == nil && again.File.Text != p.File.Text {
+			return diag.Invalid("the files of %s changed while it was being deployed; run it again", p.name)
+		}
+		return new(redact.Secrets).Refusal(err)
+	}
+	for _, object := range p.objects {
+		if err := p.upload(ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Package) upload(ctx context.Context, object packaging.Object) error {
+	if p.client.Upload != nil {
+		return p.client.Upload(ctx, p.options.Scope, object.Key, object.Data)
+	}
+	return bucket{p.client, p.options.Scope, p.options.Bucket}.ensure(ctx, object.Key, object.Data)
 }
 
 // bucket is reached through S3's API, like any client's.

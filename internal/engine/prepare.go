@@ -98,13 +98,18 @@ func (p preparation) settings() stack.Settings {
 func (p preparation) document(c *compiled) (value.Value, error) {
 	if previous := p.previous; p.request.Template.UsePrevious && previous.Body != "" {
 		c.FileName, c.Body, c.Transforms, c.Processed, c.Places = previous.FileName, previous.Body, previous.Transforms, previous.Processed, previous.Places
+		c.Origin = previous.Origin
 		return previous.Document()
 	}
-	file, err := p.ReadTemplate(p.ctx, p.identity.Scope, p.request.Template)
+	source := p.request.Template
+	if text, isStaged := p.request.Staged[source.URL]; isStaged {
+		source = Source{FileName: fileNameOf(source.URL), Body: text}
+	}
+	file, err := p.ReadTemplate(p.ctx, p.identity.Scope, source)
 	if err != nil {
 		return value.Value{}, err
 	}
-	c.FileName, c.Body = file.Name, file.Text
+	c.FileName, c.Origin, c.Body = file.Name, source.Origin, file.Text
 	document, findings := template.Decode(file, template.Dialect{})
 	c.findings = findings
 	return document, findings.Err()
@@ -134,6 +139,9 @@ func (p preparation) transform(c *compiled, document value.Value, transforms []s
 	document, findings := transform.Apply(document, transform.Input{
 		Stack: p.identity, Parameters: c.Settings.Parameters, Outside: p.outsideOf(p.ctx, c),
 		Include: func(location string) (*diag.File, error) {
+			if text, isStaged := p.request.Staged[location]; isStaged {
+				return template.NewFile(fileNameOf(location), []byte(text)), nil
+			}
 			data, err := p.config.Account.Object(p.ctx, scope, location, template.MaxBytes)
 			if errors.Is(err, provider.ErrNotFound) {
 				return nil, missingInclude(location, err)

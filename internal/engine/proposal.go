@@ -164,7 +164,9 @@ func (p *proposer) proposeChild(parent *Proposal, change *plan.Change) (*Proposa
 	}
 	var revision *compiled
 	if err == nil {
-		revision, err = p.preparation(p.ctx, d, nestedRequest(parent.revision.Settings, properties), true).prepare()
+		request := nestedRequest(parent.revision.Settings, properties)
+		request.Staged = p.request.Staged
+		revision, err = p.preparation(p.ctx, d, request, true).prepare()
 	}
 	if err == nil {
 		if p.resources += len(revision.Resources); p.resources > MaxNestedResources {

@@ -11,6 +11,8 @@ import (
 type Request struct {
 	Stack    Ref    `json:"stack"`
 	Template Source `json:"template"`
+	// Staged holds nested templates and included files that are not in S3 yet, by their addresses. It serves to plan.
+	Staged map[string]string `json:"staged,omitempty"`
 	// Parameters holds supplied values; a finding about one points at its range.
 	Parameters map[string]value.Value `json:"parameters,omitempty"`
 	// UsePrevious names parameters that keep their values. KeepParameters does the

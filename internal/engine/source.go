@@ -15,7 +15,9 @@ import (
 // Source says where a template is. Exactly one of Body, URL and UsePrevious is set.
 type Source struct {
 	// FileName is what findings call the template.
-	FileName    string `json:"fileName,omitempty"`
+	FileName string `json:"fileName,omitempty"`
+	// Origin tells the user's file from others of that name; see [stack.Revision].
+	Origin      string `json:"origin,omitempty"`
 	Body        string `json:"body,omitempty"`
 	URL         string `json:"url,omitempty"`
 	UsePrevious bool   `json:"usePrevious,omitempty"`

@@ -140,6 +140,32 @@ func TestAFailedCommitIsRecoveredFromAsACrashIs(t *testing.T) {
 	}
 }
 
+func TestNothingIsAcknowledgedOnceTheFolderIsRemoved(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files that are open cannot be removed there")
+	}
+	dir := filepath.Join(t.TempDir(), "state")
+	h := open(t, host.Options{Dir: dir})
+	write := func(h *host.Host) error {
+		return h.Visit(func(s *host.System) error {
+			s.Store.Append(store.Put(store.Key{Bucket: "b"}, 1))
+			return nil
+		})
+	}
+	if err := errors.Join(write(h), os.RemoveAll(dir)); err != nil {
+		t.Fatal(err)
+	}
+	successor := open(t, host.Options{Dir: dir})
+	for range 2 { // the second finds the system closed, and must not open the successor's
+		if err := write(h); !strings.Contains(fmt.Sprint(err), "was removed while it was in use") {
+			t.Errorf("a write returned %v", err)
+		}
+	}
+	if err := errors.Join(write(successor), h.Close(), write(successor)); err != nil {
+		t.Errorf("the folder's new owner got %v", err)
+	}
+}
+
 func TestDeletedStacksExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := systemOf(t, open(t, host.Options{})).Engine

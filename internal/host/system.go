@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"sync"
 
 	"formwork/internal/api"
 	"formwork/internal/cloud/boot"
@@ -47,6 +48,9 @@ type System struct {
 	// Functions runs functions and reads their logs, and Machines holds the instances that were booted.
 	Functions *invoke.Service
 	Machines  *boot.Machines
+
+	// Artifacts is held while packaged files are claimed or dropped.
+	Artifacts sync.Mutex
 
 	sandbox                      *sandbox.Sandbox
 	aws, handles, responses, own http.Handler

@@ -66,12 +66,12 @@ func unreadable(name string, err error) error {
 
 // bundle returns the bytes to upload for code or data, and a name for them.
 func (p *packager) bundle(u upload, alias string) ([]byte, string, error) {
-	info, err := os.Stat(p.path(u.name))
+	info, err := os.Stat(p.Path(u.name))
 	if err != nil {
 		return nil, "", unreadable(u.name, err)
 	}
 	l := &listing{packager: p, root: u.name}
-	l.excluded, _ = os.Stat(p.Exclude) // nil matches nothing
+	l.excluded, _ = os.Stat(p.bounds.state) // nil matches nothing
 	if info.IsDir() {
 		err = l.add("", nil)
 	} else {
@@ -83,8 +83,8 @@ func (p *packager) bundle(u upload, alias string) ([]byte, string, error) {
 		return nil, "", err
 	case len(l.entries) == 0:
 		return nil, "", diag.Invalid("%s holds no files", u.name)
-	case !info.IsDir() && (u.content == asIs || isZip(p.path(u.name))):
-		data, err := os.ReadFile(p.path(u.name))
+	case !info.IsDir() && (u.content == asIs || isZip(p.Path(u.name))):
+		data, err := os.ReadFile(p.Path(u.name))
 		if err != nil {
 			return nil, "", unreadable(u.name, err)
 		}
@@ -95,8 +95,8 @@ func (p *packager) bundle(u upload, alias string) ([]byte, string, error) {
 }
 
 // Zip returns a folder as an archive, as it would be uploaded.
-func Zip(ctx context.Context, folder string) ([]byte, error) {
-	l := &listing{packager: &packager{ctx: ctx}, root: folder}
+func (b Bounds) Zip(ctx context.Context, folder string) ([]byte, error) {
+	l := &listing{packager: &packager{ctx: ctx, bounds: b}, root: folder}
 	if err := l.add("", nil); err != nil {
 		return nil, err
 	}
@@ -134,10 +134,16 @@ type listing struct {
 // isClutter reports whether a folder is a tool's own. It changes without the code, and may hold secrets.
 func isClutter(name string) bool { return name == ".git" || name == ".formwork" || name == ".aws-sam" }
 
-// add lists a file or folder. It follows links, as AWS's tools do, but never round a loop.
+// add lists a file or folder. It follows links, as AWS's tools do, but never round a loop or out of bounds.
 func (l *listing) add(entry string, outer []fs.FileInfo) error {
 	name := filepath.Join(l.root, entry)
-	info, err := os.Stat(l.path(name))
+	info, err := os.Lstat(l.Path(name))
+	if err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		if err := l.bounds.Check(l.Path(name), name); err != nil {
+			return err
+		}
+		info, err = os.Stat(l.Path(name))
+	}
 	switch {
 	case err != nil:
 		return unreadable(name, err)
@@ -147,7 +153,7 @@ func (l *listing) add(entry string, outer []fs.FileInfo) error {
 		slices.ContainsFunc(outer, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
 		return nil
 	}
-	children, err := os.ReadDir(l.path(name))
+	children, err := os.ReadDir(l.Path(name))
 	if err != nil {
 		return unreadable(name, err)
 	}
@@ -179,7 +185,7 @@ func (l *listing) zip() ([]byte, error) {
 	archive := zip.NewWriter(&buffer)
 	for _, header := range l.entries {
 		name := filepath.Join(l.root, header.Name)
-		data, err := os.ReadFile(l.path(name))
+		data, err := os.ReadFile(l.Path(name))
 		if err != nil {
 			return nil, unreadable(name, err)
 		}

@@ -29,15 +29,22 @@ const Code diag.Code = "local-file"
 
 // Options say where files come from and go to.
 type Options struct {
-	// Dir is what a relative template name starts from. Empty means the working folder.
-	Dir string
-	// Exclude is a folder that is never zipped, such as the state folder.
-	Exclude string
+	Surroundings
+	// Folder is the one that the user named, if the template was found in or below it.
+	Folder string
 
 	Scope  provider.Scope
 	Bucket string
-	// Upload stores an object in Bucket. The same key always has the same data.
-	Upload func(ctx context.Context, key string, data []byte) error
+	// Upload takes each object that belongs in Bucket.
+	Upload func(context.Context, Object) error
+}
+
+// Object is a packaged file. The same key always has the same data.
+type Object struct {
+	Key  string
+	Data []byte
+	// Address is how templates name it, if CloudFormation itself reads it: a nested template or an included file.
+	Address string
 }
 
 // Project is a template whose local files have been uploaded.
@@ -50,7 +57,8 @@ type Project struct {
 type packager struct {
 	Options
 	Project
-	ctx context.Context
+	ctx    context.Context
+	bounds Bounds
 	// root is the folder of the outermost template. Keys name files from there, so
 	// that they do not depend on the working folder.
 	root string
@@ -69,6 +77,10 @@ type upload struct {
 // come back together, in a [*diag.Error].
 func Package(ctx context.Context, name string, options Options) (*Project, error) {
 	p := &packager{Options: options, ctx: ctx, root: filepath.Dir(name), uploaded: map[upload]string{}}
+	p.bounds = options.BoundsOf(cmp.Or(options.Folder, p.root))
+	if err := p.bounds.CheckNamed(p.Path(name), name); err != nil {
+		return nil, err
+	}
 	file, err := p.template(name, name)
 	if err != nil {
 		return nil, err
@@ -77,21 +89,13 @@ func Package(ctx context.Context, name string, options Options) (*Project, error
 	return &p.Project, p.findings.Err()
 }
 
-// path returns where a file that the user named is.
-func (p *packager) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(p.Dir, name)
-}
-
 // template packages one template, which the engine will call by its alias.
 func (p *packager) template(name, alias string) (*diag.File, error) {
-	original, err := ReadFile(p.path(name), name)
+	original, err := ReadFile(p.Path(name), name)
 	if err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(p.path(name))
+	info, err := os.Stat(p.Path(name))
 	if err != nil {
 		return nil, unreadable(name, err)
 	}
@@ -136,8 +140,8 @@ func beside(folder, path string) string {
 
 // siblings returns what a name that does not exist may have meant.
 func (p *packager) siblings(name string) (names []string) {
-	if _, err := os.Stat(p.path(name)); errors.Is(err, fs.ErrNotExist) {
-		entries, _ := os.ReadDir(filepath.Dir(p.path(name))) // then there is nothing to suggest
+	if _, err := os.Stat(p.Path(name)); errors.Is(err, fs.ErrNotExist) && p.bounds.Check(p.Path(name), name) == nil {
+		entries, _ := os.ReadDir(filepath.Dir(p.Path(name))) // then there is nothing to suggest
 		for _, entry := range entries {
 			names = append(names, entry.Name())
 		}
@@ -152,8 +156,11 @@ func (p *packager) replacement(r reference, folder string) (value.Value, error) 
 		return value.Value{}, nil
 	}
 	u := upload{beside(folder, text), r.content}
-	if _, err := os.Stat(p.path(u.name)); err != nil && r.optional {
+	if _, err := os.Stat(p.Path(u.name)); err != nil && r.optional {
 		return value.Value{}, nil
+	}
+	if err := p.bounds.Check(p.Path(u.name), u.name); err != nil {
+		return value.Value{}, err
 	}
 	alias, err := filepath.Rel(p.root, u.name)
 	if err != nil || filepath.IsAbs(text) {
@@ -163,18 +170,27 @@ func (p *packager) replacement(r reference, folder string) (value.Value, error) 
 	if err != nil {
 		return value.Value{}, err
 	}
-	// The name is one segment of the address, so that the engine calls the file by all of it.
-	digest, name, _ := strings.Cut(key, "/")
-	escaped := p.Bucket + "/" + digest + "/" + url.PathEscape(name)
-	switch {
-	case r.content == nested:
-		return value.String("https://s3." + p.Scope.Region + "." + p.Scope.URLSuffix() + "/" + escaped), nil
-	case r.content == included:
-		return value.String("s3://" + escaped), nil
+	switch address := p.address(key, r.content); {
+	case address != "":
+		return value.String(address), nil
 	case r.bucketKey != "":
 		return value.Map(value.Pair(r.bucketKey, value.String(p.Bucket)), value.Pair(r.objectKey, value.String(key))), nil
 	}
 	return value.String("s3://" + p.Bucket + "/" + key), nil
+}
+
+// address returns how a template names another, or a part of one. For any other content it is empty.
+func (p *packager) address(key string, c content) string {
+	// The name is one segment of the address, so that the engine calls the file by all of it.
+	digest, name, _ := strings.Cut(key, "/")
+	escaped := p.Bucket + "/" + digest + "/" + url.PathEscape(name)
+	switch c {
+	case nested:
+		return "https://s3." + p.Scope.Region + "." + p.Scope.URLSuffix() + "/" + escaped
+	case included:
+		return "s3://" + escaped
+	}
+	return ""
 }
 
 // upload stores a file or folder once, and returns its key.
@@ -191,7 +207,7 @@ func (p *packager) upload(u upload, alias string) (string, error) {
 	if p.uploaded[u] = key; p.findings.HasErrors() {
 		return key, nil
 	}
-	return key, cmp.Or(p.ctx.Err(), p.Upload(p.ctx, key, data))
+	return key, cmp.Or(p.ctx.Err(), p.Upload(p.ctx, Object{key, data, p.address(key, u.content)}))
 }
 
 // load returns an upload's bytes and the name that its key ends in.
@@ -201,7 +217,7 @@ func (p *packager) load(u upload, alias string) (data []byte, name string, err e
 	case nested:
 		file, err = p.template(u.name, alias)
 	case included:
-		if file, err = ReadFile(p.path(u.name), u.name); err == nil {
+		if file, err = ReadFile(p.Path(u.name), u.name); err == nil {
 			p.files = append(p.files, rewritten{original: file, packaged: &diag.File{Name: alias, Text: file.Text}})
 		}
 	default:

@@ -39,9 +39,9 @@ func must(t *testing.T, err error) {
 func pack(t *testing.T, dir, name string) (*packaging.Project, map[string][]byte, error) {
 	objects := map[string][]byte{}
 	p, err := packaging.Package(t.Context(), name, packaging.Options{
-		Dir: dir, Exclude: filepath.Join(dir, "state"), Scope: provider.Scope{Region: "eu-west-1"}, Bucket: "b",
-		Upload: func(_ context.Context, key string, data []byte) error {
-			objects[key] = data
+		Surroundings: packaging.Surroundings{Dir: dir, State: "state"}, Scope: provider.Scope{Region: "eu-west-1"}, Bucket: "b",
+		Upload: func(_ context.Context, object packaging.Object) error {
+			objects[object.Key] = object.Data
 			return nil
 		},
 	})

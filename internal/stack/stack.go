@@ -112,7 +112,9 @@ type Revision struct {
 	Settings Settings `json:"settings"`
 	// FileName is what findings call the template.
 	FileName string `json:"fileName"`
-	Body     string `json:"body"`
+	// Origin is the path from the state folder to the file, if formwork's own command deployed one.
+	Origin string `json:"origin,omitempty"`
+	Body   string `json:"body"`
 	// Transforms are those that ran. If any did, Processed is their result as JSON,
 	// and Places points its values back into Body.
 	Transforms []string `json:"transforms,omitempty"`

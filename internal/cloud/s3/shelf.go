@@ -219,3 +219,38 @@ func (s *Service) Ensure(scope provider.Scope, at Location, data []byte) error {
 	}
 	return err
 }
+
+// Keys lists the objects of a bucket, which need not exist.
+func (s *Service) Keys(scope provider.Scope, bucket string) ([]string, error) {
+	return cloud.Get(s.cloud, scope, func(tx *cloud.Tx) (keys []string, err error) {
+		row := tx.Get(bucketType, bucket)
+		if !row.Exists() {
+			return nil, nil
+		}
+		objects, err := s.shelf(tx, row).all()
+		for _, o := range objects {
+			keys = append(keys, o.Key)
+		}
+		return keys, err
+	})
+}
+
+// Remove deletes objects with all of their versions.
+func (s *Service) Remove(scope provider.Scope, bucket string, keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	return s.change(scope, inBucket{Bucket: bucket}, func(tx *cloud.Tx, h shelf) error {
+		for _, key := range keys {
+			o, err := h.get(key)
+			if err != nil {
+				return err
+			}
+			for len(o.Versions) > 0 {
+				o.drop(tx, "")
+			}
+			h.save(tx, o)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,118 @@
+package packaging
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"formwork/internal/diag"
+)
+
+// Bounds are the folders that a template's paths and links may lead to. A template is often
+// someone else's, as in a pull request, and its code can print whatever is packaged with it.
+// The zero Bounds allow nothing.
+type Bounds struct {
+	// near is the project around the working folder, as it is spelt.
+	near string
+	// These have no links in them. State is never packaged, unless it is allowed by name.
+	project, allowed []string
+	state            string
+}
+
+// Surroundings are what [Bounds] follow from. Relative names start from Dir.
+type Surroundings struct {
+	// Dir is the working folder. Empty means the process's.
+	Dir string
+	// State is the state folder, and Allowed are the places that the user has opened up.
+	State   string
+	Allowed []string
+}
+
+// Path returns where a file that the user named is.
+func (s Surroundings) Path(name string) string {
+	path, _ := filepath.Abs(beside(s.Dir, name)) // without a working folder, reading it fails
+	return path
+}
+
+// BoundsOf returns the bounds of the templates in a folder: the git work tree that it is
+// in, or without one the working folder and that folder.
+func (s Surroundings) BoundsOf(folder string) Bounds {
+	here, there := s.Path("."), s.Path(folder)
+	b := Bounds{near: here, state: resolved(s.Path(s.State))}
+	roots := []string{here, there}
+	if tree := workTree(here); tree != "" && contains(tree, there) {
+		b.near, roots = tree, []string{tree}
+	} else if tree := workTree(there); tree != "" {
+		b.near, roots = tree, []string{tree}
+	} else if contains(here, there) {
+		roots = roots[:1] // the template's folder may itself be a link
+	}
+	if s.State == "" {
+		b.state = ""
+	}
+	for _, root := range roots {
+		b.project = append(b.project, resolved(root))
+	}
+	for _, name := range s.Allowed {
+		b.allowed = append(b.allowed, resolved(s.Path(name)))
+	}
+	return b
+}
+
+func workTree(folder string) string {
+	for ; ; folder = filepath.Dir(folder) {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return folder
+		}
+		if folder == filepath.Dir(folder) {
+			return ""
+		}
+	}
+}
+
+// resolved returns a path without links, as far as it exists.
+func resolved(path string) string {
+	if actual, err := filepath.EvalSymlinks(path); err == nil {
+		return actual
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolved(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func contains(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// Check refuses an absolute path that leads out of bounds. The refusal calls it by name.
+func (b Bounds) Check(path, name string) error {
+	actual := resolved(path)
+	within := func(folder string) bool { return contains(folder, actual) }
+	var problem string
+	switch i := slices.IndexFunc(b.project, within); {
+	case slices.ContainsFunc(b.allowed, within):
+		return nil
+	case i < 0:
+		problem = "outside the project"
+	case b.state != "" && within(b.state) && !contains(b.state, b.project[i]):
+		problem = "into the state folder"
+	// A checkout keeps its credentials there.
+	case slices.Contains(strings.Split(strings.ToLower(strings.TrimPrefix(actual, b.project[i])), string(filepath.Separator)), ".git"):
+		problem = "into git's own folder"
+	default:
+		return nil
+	}
+	return diag.Invalid("%s leads %s; if that is meant, pass --allow-path %s", name, problem, diag.ShellQuote(actual))
+}
+
+// CheckNamed is Check for a file that the user named. That may be anywhere, but one
+// that seems to be the project's must be: whoever wrote the project chose its links.
+func (b Bounds) CheckNamed(path, name string) error {
+	if !contains(b.near, path) {
+		return nil
+	}
+	return b.Check(path, name)
+}
