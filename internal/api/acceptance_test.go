@@ -40,6 +40,7 @@ func TestCancellingTakesAToken(t *testing.T) {
 
 	// A late retry must not cancel the next update.
 	c.call("UpdateStack", update...)
+	c.describe("s") // it returns once the stack is waiting
 	c.call("CancelUpdateStack", "StackName=s", "ClientRequestToken=stop")
 	c.call("SignalResource", "StackName=s", "LogicalResourceId=Wait", "UniqueId=1", "Status=SUCCESS")
 	c.ends(stack.UpdateComplete, c.describe("s").Get("StackId").Text())
