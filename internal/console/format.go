@@ -17,7 +17,7 @@ import (
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"abridge": abridge, "command": command, "duration": duration, "link": link, "percent": percent, "prose": prose,
-		"phaseName": phaseName, "shortType": shortType, "tabs": tabs, "ticks": ticks, "hasPrefix": strings.HasPrefix,
+		"phaseName": phaseName, "shortType": shortType, "tabs": tabs, "ticks": ticks, "hasPrefix": strings.HasPrefix, "join": strings.Join,
 		"tone":       func(status any) tone { return toneOf(fmt.Sprint(status)) },
 		"length":     func(i control.Interval) time.Duration { return i.End - i.Start },
 		"nodeWidth":  func() int { return nodeWidth },

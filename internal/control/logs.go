@@ -1,71 +1,166 @@
 package control
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
+	"formwork/internal/cloud/invoke"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/stack"
+	"formwork/internal/template"
+	"formwork/internal/value"
 )
 
-// Log is the end of what a function or a booted instance has written.
+const functionType = "AWS::Lambda::Function"
+
+// Log is the end of what a function, a custom resource's code or a booted instance has written.
 type Log struct {
 	Resource, Type, PhysicalID, Text string
 	// Omitted counts the earlier lines that are left out.
 	Omitted int
+	// OfFailure marks the output that was kept with a resource's failure, and so outlasts its log group.
+	OfFailure bool
+	// Serves is set for a function outside the stack. It lists the custom resources whose requests it gets.
+	Serves []string
+	// DeletedGroup is the function's log group, if that is gone.
+	DeletedGroup string
 }
 
-// Logs returns the logs of a stack's functions and booted instances.
+// writer is a physical resource that a stack has or lately had, and that may have a log.
+type writer struct {
+	logicalID, typeName, physicalID string
+	properties                      value.Value
+}
+
+// Logs returns the logs of a stack's code, with that of the resources which its last operation deleted. Failures come first.
 func (s *Service) Logs(ctx context.Context, ref StackRef) (logs []Log, err error) {
 	st, v, err := s.open(ctx, ref)
 	if err != nil || s.Functions == nil {
 		return nil, err
 	}
-	_, resources, err := s.Engine.Resources(engine.ByID(st.ID))
+	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
 	if err != nil {
 		return nil, err
 	}
+	events, err := s.Engine.Events(st, st.Operation.FirstEvent, st.EventCount)
+	if err != nil {
+		return nil, err
+	}
+	writers := writersOf(resources, events)
+	ofFunctions, err := s.functionLogs(st, writers)
+	if err != nil {
+		return nil, err
+	}
+	ofMachines, err := s.machineLogs(st, writers)
+	logs = slices.Concat(failureLogs(events), ofFunctions, ofMachines)
+	for i := range logs {
+		const kept = 500
+		log := &logs[i]
+		lines := slices.Collect(strings.Lines(v.Text(log.Text)))
+		log.Omitted = max(len(lines)-kept, 0)
+		log.Text = diag.Printable(strings.Join(lines[log.Omitted:], ""))
+		log.Resource, log.PhysicalID, log.DeletedGroup = v.Text(log.Resource), v.Text(log.PhysicalID), v.Text(log.DeletedGroup)
+	}
+	return logs, err
+}
+
+// writersOf returns each physical resource once, by logical id. What a rollback or a cleanup has deleted is only in the events.
+func writersOf(resources []stack.Resource, events []stack.Event) (writers []writer) {
+	places := map[[2]string]int{}
+	add := func(w writer) {
+		key := [2]string{w.logicalID, w.physicalID}
+		if i, seen := places[key]; seen {
+			writers[i].properties = w.properties.Or(writers[i].properties)
+		} else {
+			places[key], writers = len(writers), append(writers, w)
+		}
+	}
+	for _, event := range events {
+		if event.LogicalID != "" {
+			add(writer{event.LogicalID, event.Type, event.PhysicalID, event.Properties})
+		}
+	}
 	for _, resource := range resources {
-		written, err := s.logsOf(st, resource)
+		add(writer{logicalID: resource.LogicalID, typeName: resource.Type, physicalID: resource.PhysicalID})
+		for _, instance := range resource.Instances {
+			add(writer{resource.LogicalID, resource.Type, instance.Resource.PhysicalID, instance.Definition.Properties})
+		}
+	}
+	slices.SortStableFunc(writers, func(a, b writer) int { return cmp.Compare(a.logicalID, b.logicalID) })
+	return writers
+}
+
+func failureLogs(events []stack.Event) (logs []Log) {
+	for _, event := range events {
+		if event.Trouble != nil && event.Trouble.Failure.Log != "" {
+			logs = append(logs, Log{Resource: event.LogicalID, Type: event.Type, PhysicalID: event.PhysicalID, Text: event.Trouble.Failure.Log, OfFailure: true})
+		}
+	}
+	return logs
+}
+
+// functionLogs returns those of the stack's own functions, and then of the others that its custom resources call.
+func (s *Service) functionLogs(st stack.Stack, writers []writer) (logs []Log, err error) {
+	places := map[invoke.Function]int{}
+	add := func(f invoke.Function, log Log, properties value.Value) error {
+		written, err := s.Functions.Transcript(f, properties)
+		if log.Type, log.Text = functionType, written.Text; written.Deleted {
+			log.DeletedGroup = written.Group
+		}
+		places[f], logs = len(logs), append(logs, log)
+		return err
+	}
+	for _, w := range writers {
+		if w.typeName == functionType && w.physicalID != "" {
+			if err := add(invoke.Function{Scope: st.Scope, Name: w.physicalID}, Log{Resource: w.logicalID, PhysicalID: w.physicalID}, w.properties); err != nil {
+				return nil, err
+			}
+		}
+	}
+	own := len(logs)
+	for _, w := range writers {
+		if !template.IsCustomResource(w.typeName) {
+			continue
+		}
+		recipients, err := s.Functions.Recipients(w.properties.Get("ServiceToken").Text())
 		if err != nil {
 			return nil, err
 		}
-		for _, id := range slices.Sorted(maps.Keys(written)) {
-			const kept = 500
-			lines := slices.Collect(strings.Lines(v.Text(written[id])))
-			omitted := max(len(lines)-kept, 0)
-			logs = append(logs, Log{resource.LogicalID, resource.Type, v.Text(id), diag.Printable(strings.Join(lines[omitted:], "")), omitted})
+		for _, f := range recipients {
+			if _, seen := places[f]; !seen {
+				if err := add(f, Log{Resource: f.Name}, value.Value{}); err != nil {
+					return nil, err
+				}
+			}
+			if i := places[f]; i >= own && !slices.Contains(logs[i].Serves, w.logicalID) {
+				logs[i].Serves = append(logs[i].Serves, w.logicalID)
+			}
 		}
 	}
 	return logs, nil
 }
 
-// logsOf returns what a resource has written, by function or instance.
-func (s *Service) logsOf(st stack.Stack, resource stack.Resource) (map[string]string, error) {
-	logs := map[string]string{}
-	switch resource.Type {
-	case "AWS::Lambda::Function":
-		if resource.PhysicalID == "" {
-			break
+func (s *Service) machineLogs(st stack.Stack, writers []writer) (logs []Log, err error) {
+	seen := map[string]bool{}
+	for _, w := range writers {
+		if seen[w.logicalID] || w.typeName != "AWS::EC2::Instance" && w.typeName != "AWS::AutoScaling::AutoScalingGroup" {
+			continue
 		}
-		events, err := s.Functions.Log(st.Scope, resource.PhysicalID)
-		var log strings.Builder
-		for _, event := range events {
-			log.WriteString(strings.TrimRight(event.Message, "\r\n") + "\n")
+		seen[w.logicalID] = true
+		machines, err := s.Machines.Find(st.Scope, st.Name, w.logicalID)
+		if err != nil {
+			return nil, err
 		}
-		logs[resource.PhysicalID] = log.String()
-		return logs, err
-	case "AWS::EC2::Instance", "AWS::AutoScaling::AutoScalingGroup":
-		machines, err := s.Machines.Find(st.Scope, st.Name, resource.LogicalID)
 		for _, machine := range machines {
-			if logs[machine.ID], err = s.Machines.Log(machine.ID); err != nil {
-				break
+			text, err := s.Machines.Log(machine.ID)
+			if err != nil {
+				return nil, err
 			}
+			logs = append(logs, Log{Resource: w.logicalID, Type: w.typeName, PhysicalID: machine.ID, Text: invoke.WithLineFeeds(text)})
 		}
-		return logs, err
 	}
 	return logs, nil
 }

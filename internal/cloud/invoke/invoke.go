@@ -116,17 +116,6 @@ func (s *Service) invoke(ctx context.Context, c call) (function.Result, error) {
 	return result, err
 }
 
-// Log returns a function's log, oldest event first. It outlasts the function.
-func (s *Service) Log(scope provider.Scope, name string) ([]logs.Event, error) {
-	group, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (string, error) {
-		return logGroup(name, tx.Get(functionType, name).Model), nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return s.Logs.Events(scope, group)
-}
-
 // Macro runs a macro's function, or returns [provider.ErrNotFound].
 func (s *Service) Macro(ctx context.Context, scope provider.Scope, name string, request value.Value) (value.Value, error) {
 	macro, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (cloud.Row, error) {

@@ -16,7 +16,11 @@ import (
 	"formwork/internal/value"
 )
 
-const functionType = "AWS::Lambda::Function"
+const (
+	functionType     = "AWS::Lambda::Function"
+	topicType        = "AWS::SNS::Topic"
+	subscriptionType = "AWS::SNS::Subscription"
+)
 
 // target is a function that was found.
 type target struct {

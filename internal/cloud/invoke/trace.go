@@ -81,7 +81,7 @@ func (t *trace) ended(result function.Result, err error) {
 	if result.Assumption != "" && !slices.Contains(r.Assumptions, result.Assumption) {
 		r.Assumptions = append(slices.Clip(r.Assumptions), result.Assumption)
 	}
-	r.Log += strings.ReplaceAll(logText(result.Log), "\r", "\n")
+	r.Log += WithLineFeeds(logText(result.Log))
 	r.Log = strings.ToValidUTF8(r.Log[max(len(r.Log)-maxReportedLog, 0):], "")
 	if t.running--; t.running == 0 {
 		select {
@@ -153,7 +153,6 @@ func (s *Service) sendToFunction(scope provider.Scope, arn, request string) erro
 }
 
 func (s *Service) sendToTopic(scope provider.Scope, arn, request string) error {
-	const topicType = "AWS::SNS::Topic"
 	owner, _ := door.ParseARN(arn)
 	err := s.Cloud.Do(owner.Scope, func(tx *cloud.Tx) error {
 		if topic := tx.Get(topicType, arn); !topic.Exists() || topic.Assumed {
