@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"formwork/internal/control"
 	"formwork/internal/engine"
 	"formwork/internal/host"
+	"formwork/internal/packaging"
 	"formwork/internal/parameters"
 	"formwork/internal/stack"
 )
@@ -61,6 +64,31 @@ func deployment(name, body string, settings ...string) control.DeployRequest {
 		request.Parameters = append(request.Parameters, parameters.Parameter{Key: key, Value: text})
 	}
 	return request
+}
+
+// nesting returns the deployment of a stack with a nested stack for each template, by logical id.
+func (w world) nesting(name string, templates map[string]string) control.DeployRequest {
+	w.Helper()
+	files, body := map[string]string{}, "Resources:\n"
+	for logicalID, text := range templates {
+		files[logicalID+".yaml"] = text
+		body += fmt.Sprintf("  %s: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: %[1]s.yaml}}\n", logicalID)
+	}
+	return deployment(name, w.packaged(body, files))
+}
+
+// packaged uploads the files that a template names, and returns it with their URLs.
+func (w world) packaged(body string, files map[string]string) string {
+	w.Helper()
+	dir := w.TempDir()
+	w.check(os.WriteFile(filepath.Join(dir, "app.yaml"), []byte(body), 0o600))
+	for name, text := range files {
+		w.check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	project, err := control.Local(w.host).Package(w.Context(), home(), "app.yaml", packaging.Surroundings{Dir: dir})
+	w.check(err)
+	w.check(project.Upload(w.Context()))
+	return project.File.Text
 }
 
 func (w world) start(request control.DeployRequest) (stackID string) {

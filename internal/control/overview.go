@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"formwork/internal/diag"
 	"formwork/internal/engine"
@@ -28,7 +27,11 @@ func (s *Service) Heading(ctx context.Context, ref StackRef) (Heading, error) {
 	if err != nil {
 		return Heading{}, err
 	}
-	h := Heading{Summary: summaryOf(st), Protected: st.Protected, Drift: st.Drift.Status}
+	drift, err := s.recordedDrift(st, &veil{}) // only its status is shown
+	if err != nil {
+		return Heading{}, err
+	}
+	h := Heading{Summary: summaryOf(st), Protected: st.Protected, Drift: drift.Status}
 	for _, changeSet := range st.ChangeSets {
 		if changeSet.Execution == stack.Available {
 			h.Pending++
@@ -51,6 +54,20 @@ func (s *Service) open(ctx context.Context, ref StackRef) (stack.Stack, *veil, e
 	}
 	v, err := s.veilOf(st)
 	return st, v, err
+}
+
+// PhysicalIDs returns a stack's id and those of its resources. They are masked, or a search would give secrets away.
+func (s *Service) PhysicalIDs(ctx context.Context, ref StackRef) ([]string, error) {
+	st, err := s.find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
+	mask, ids := s.maskOf(st), []string{st.ID}
+	for _, resource := range resources {
+		ids = append(ids, mask(resource.PhysicalID))
+	}
+	return ids, err
 }
 
 // Diagnosis is an explanation beside its source lines.
@@ -126,28 +143,4 @@ func (s *Service) History(ctx context.Context, ref StackRef) ([]Event, error) {
 	}
 	slices.Reverse(progress.Events)
 	return progress.Events, nil
-}
-
-// LastDrift returns what the last detection found, and detects nothing. A nested stack has its own.
-func (s *Service) LastDrift(ctx context.Context, ref StackRef) (drift RecordedDrift, err error) {
-	st, v, err := s.open(ctx, ref)
-	if err != nil {
-		return drift, err
-	}
-	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
-	drift.Status, drift.Checked = st.Drift.Status, st.Drift.Time
-	for _, resource := range resources {
-		if resource.Current() != nil {
-			drift.Resources = append(drift.Resources, v.driftOf("", resource))
-		}
-	}
-	order := []stack.DriftStatus{stack.Gone, stack.Modified, stack.InSync, stack.NotChecked}
-	slices.SortStableFunc(drift.Resources, func(a, b ResourceDrift) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
-	return drift, err
-}
-
-// RecordedDrift is the result of a detection, with what has drifted first. Without one, it has no status.
-type RecordedDrift struct {
-	Drift
-	Checked time.Time
 }
