@@ -246,3 +246,22 @@ func TestARequestForANewerPageWaitsForOne(t *testing.T) {
 		}
 	})
 }
+
+func TestATileHasItsWholeName(t *testing.T) {
+	const name = "OrdersServiceDeadLetterQueueAlarmTopic4F2A91C7"
+	w := newWorld(t, engine.Config{})
+	w.deploy(deployment("app", chain(60)+"  "+name+": {Type: AWS::SNS::Topic}"), stack.CreateComplete)
+	w.shows("graph?stack=app", "✓ "+name)
+}
+
+func TestSearchFindsPhysicalIDs(t *testing.T) {
+	w := newWorld(t, engine.Config{})
+	w.deploy(deployment("other", chain(1)), stack.CreateComplete)
+	w.deploy(deployment("app", chain(60)+"  Jobs: {Type: AWS::SQS::Queue, Properties: {QueueName: needle}}"), stack.CreateComplete)
+	for address, texts := range map[string][2]string{
+		"?q=needle": {"app", "other"}, "graph?stack=app&q=needle": {"Jobs", "Link1"}, "timeline?stack=app&q=needle": {"Jobs", "Link1"},
+	} {
+		w.shows(address, texts[0])
+		w.lacks(address, texts[1])
+	}
+}

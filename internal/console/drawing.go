@@ -17,6 +17,8 @@ const (
 	mostNodes, mostEdges = 60, 200
 	// A wider drawing is too small to read once it is shrunk to fit a window.
 	widestToFit = 2000
+	// A longer name needs a wide tile. One that is longer still wraps.
+	longestInATile = 18
 )
 
 // drawing is a graph that is ready for its template.
@@ -35,6 +37,11 @@ type drawing struct {
 	Problem string
 	// Needs and NeededBy are the picked resource's edges.
 	Needs, NeededBy []diagram.Edge
+}
+
+// HasLongNames looks at every resource, so that tiles keep their width during a search.
+func (d drawing) HasLongNames() bool {
+	return slices.ContainsFunc(d.Nodes, func(node diagram.Node) bool { return len(node.ID) > longestInATile })
 }
 
 type box struct {
@@ -64,7 +71,7 @@ func (c *console) draw(graph control.Graph, at address, untouched string) drawin
 		} else if state.Failure != "" && !state.Status.IsFailure() {
 			b.Label, b.Tone = "failed, "+b.Label, bad
 		}
-		b.Faint = !at.Matches(node.ID, node.Type, b.Label)
+		b.Faint = !at.Matches(node.ID, node.Type, b.Label, state.PhysicalID)
 		return b
 	}
 	for _, edge := range graph.Edges {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -109,6 +110,15 @@ func (c *console) stacks(ctx context.Context, at address) (view stacksView, err 
 			children[parent] = append(children[parent], st)
 		}
 	}
+	matches := func(st control.Summary) bool {
+		texts := []string{st.Name, string(st.Status), st.Description, st.Account, st.Region}
+		if at.Matches(texts...) {
+			return true
+		}
+		ids, readErr := c.PhysicalIDs(ctx, st.Ref())
+		err = cmp.Or(err, readErr)
+		return at.Matches(append(texts, ids...)...)
+	}
 	// A stack is listed if it matches the search, or leads to one that does.
 	var tree func(control.Summary, int) []stackRow
 	tree = func(st control.Summary, depth int) []stackRow {
@@ -116,7 +126,7 @@ func (c *console) stacks(ctx context.Context, at address) (view stacksView, err 
 		for _, child := range children[st.ID] {
 			rows = append(rows, tree(child, depth+1)...)
 		}
-		if len(rows) == 1 && !at.Matches(st.Name, string(st.Status), st.Description, st.Account, st.Region) {
+		if len(rows) == 1 && !matches(st) {
 			return nil
 		}
 		return rows
@@ -176,7 +186,7 @@ func (c *console) timeline(ctx context.Context, ref control.StackRef, at address
 	}
 	for i, phase := range view.Shown.Phases {
 		view.Shown.Phases[i].Spans = slices.DeleteFunc(phase.Spans, func(span control.Span) bool {
-			return !at.Matches(span.LogicalID, span.Type, string(span.Status)) || at.Query.Has("critical") && !span.Critical
+			return !at.Matches(span.LogicalID, span.Type, string(span.Status), span.PhysicalID) || at.Query.Has("critical") && !span.Critical
 		})
 	}
 	return view, err

@@ -27,13 +27,14 @@ type Graph struct {
 type State struct {
 	Status stack.Status
 	// Failure is why it failed in the last operation, even if a rollback has changed its status since.
-	Failure string
+	Failure    string
+	PhysicalID string
 }
 
 // Member is all about one resource.
 type Member struct {
 	State
-	LogicalID, Type, PhysicalID, Reason string
+	LogicalID, Type, Reason string
 	// NestedID is set for a nested stack.
 	NestedID               string
 	Properties, Attributes []Field
@@ -71,14 +72,14 @@ func (s *Service) Graph(ctx context.Context, ref StackRef, pick Pick) (g Graph, 
 	}
 	for _, event := range events {
 		if state, seen := g.States[event.LogicalID]; event.LogicalID != "" && event.Status.IsFailure() && !wasCancelled(event) {
-			mark(event.LogicalID, event.Type, State{event.Status, v.Text(event.Reason)})
+			mark(event.LogicalID, event.Type, State{event.Status, v.Text(event.Reason), v.Text(event.PhysicalID)})
 		} else if seen {
-			g.States[event.LogicalID] = State{event.Status, state.Failure}
+			g.States[event.LogicalID] = State{event.Status, state.Failure, v.Text(event.PhysicalID)}
 		}
 	}
 	for _, resource := range resources {
 		if resource.Status != "" && (len(resource.Instances) > 0 || target.Resource(resource.LogicalID) != nil) {
-			mark(resource.LogicalID, resource.Type, State{resource.Status, g.States[resource.LogicalID].Failure})
+			mark(resource.LogicalID, resource.Type, State{resource.Status, g.States[resource.LogicalID].Failure, v.Text(resource.PhysicalID)})
 		}
 	}
 	if g.Picked != nil {

@@ -1,11 +1,12 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"formwork/internal/engine"
+	"formwork/internal/plan"
 	"formwork/internal/stack"
 )
 
@@ -19,7 +20,7 @@ type Operation struct {
 	Began      time.Time
 	// Status is the one that it ended in, or has come to.
 	Status stack.Status
-	// Simulated says that its durations are estimates, from each type's typical time. Elapsed is always real.
+	// Simulated says that its durations are estimates, from each type's typical time, except for spans that are measured. Elapsed is always real.
 	Simulated         bool
 	Duration, Elapsed time.Duration
 	Phases            []Phase
@@ -38,14 +39,17 @@ type Phase struct {
 // Span is one piece of work on a resource.
 type Span struct {
 	Interval
-	LogicalID, Type, Reason string
+	LogicalID, Type, PhysicalID, Reason string
 	// Status is the one that the work ended in, or has come to.
 	Status    stack.Status
 	Cancelled bool
 	// Critical puts the span on the chain of waits that decided how long its phase took.
 	Critical bool
+	// Measured says that its length is real, even in a simulated operation.
+	Measured bool
 
 	firstEvent, lastEvent int
+	began, ended          time.Time
 }
 
 // Timeline returns a stack's operations.
@@ -54,33 +58,63 @@ func (s *Service) Timeline(ctx context.Context, ref StackRef) (timeline Timeline
 	if err != nil {
 		return nil, err
 	}
+	return s.timeline(st, v)
+}
+
+func (s *Service) timeline(st stack.Stack, v *veil) (timeline Timeline, err error) {
 	events, err := s.Engine.Events(st, 0, st.EventCount)
 	if err != nil {
 		return nil, err
 	}
 	s.addSecrets(&v.Secrets, st, events...)
-	linked := map[[2]string]bool{}
+	plot := schedule{needs: map[string][]string{}, neededBy: map[string][]string{}}
 	for _, number := range st.Revisions {
 		target, err := s.Engine.Target(st.ID, number)
 		if err != nil {
 			return nil, err
 		}
 		for _, edge := range target.Edges() {
-			// A deletion waits the other way round.
-			linked[[2]string{edge.From, edge.To}], linked[[2]string{edge.To, edge.From}] = true, true
+			plot.needs[edge.From], plot.neededBy[edge.To] = append(plot.needs[edge.From], edge.To), append(plot.neededBy[edge.To], edge.From)
 		}
+	}
+	if plot.nested, err = s.nestedTimelines(st, events, v); err != nil {
+		return nil, err
 	}
 	end := len(events)
 	for i, event := range slices.Backward(events) {
 		if event.LogicalID == "" && event.Status.IsBusy() && (i == 0 || begins(event, events[i-1])) {
 			operation := v.operation(events[i:end], s.Cloud != nil)
+			if operation.Simulated {
+				plot.addMeasuredTime(&operation)
+			}
 			for _, phase := range operation.Phases {
-				phase.markCriticalPath(linked)
+				plot.markCriticalPath(phase)
 			}
 			timeline, end = append(timeline, operation), i
 		}
 	}
 	return timeline, nil
+}
+
+// nestedTimelines returns, by logical id, the operations of the stacks that are or were nested in a local one.
+func (s *Service) nestedTimelines(st stack.Stack, events []stack.Event, v *veil) (map[string]Timeline, error) {
+	timelines, seen := map[string]Timeline{}, map[string]bool{"": true, st.ID: true}
+	for _, event := range events {
+		if s.Cloud == nil || event.Type != plan.StackType || seen[event.PhysicalID] {
+			continue
+		}
+		seen[event.PhysicalID] = true
+		child, err := s.Engine.Stack(engine.ByID(event.PhysicalID))
+		if err == nil && child.ParentID == st.ID {
+			var timeline Timeline
+			timeline, err = s.timeline(child, v)
+			timelines[event.LogicalID] = append(timelines[event.LogicalID], timeline...)
+		}
+		if unlessGone(err) != nil {
+			return nil, err
+		}
+	}
+	return timelines, nil
 }
 
 // begins reports whether a status of a stack starts an operation: it follows a rest, or cuts in on another.
@@ -117,10 +151,11 @@ func (v *veil) operation(events []stack.Event, isLocal bool) Operation {
 		phase := &o.Phases[len(o.Phases)-1]
 		if _, isOpen := open[event.LogicalID]; !isOpen {
 			open[event.LogicalID] = len(phase.Spans)
-			phase.Spans = append(phase.Spans, Span{Interval: now, LogicalID: event.LogicalID, Type: event.Type, firstEvent: event.Number})
+			phase.Spans = append(phase.Spans, Span{Interval: now, LogicalID: event.LogicalID, Type: event.Type, firstEvent: event.Number, began: event.Time})
 		}
 		span := &phase.Spans[open[event.LogicalID]]
 		span.End, span.Status, span.Cancelled, span.lastEvent = now.End, event.Status, wasCancelled(event), event.Number
+		span.PhysicalID, span.ended = v.Text(event.PhysicalID), event.Time
 		if !event.Status.IsBusy() {
 			span.Reason = v.Text(event.Reason)
 			delete(open, event.LogicalID)
@@ -130,31 +165,4 @@ func (v *veil) operation(events []stack.Event, isLocal bool) Operation {
 		o.Phases[len(o.Phases)-1].Spans[i].End = o.Duration
 	}
 	return o
-}
-
-// markCriticalPath goes back from the work that ended last. Work starts the moment that
-// the last thing it waits for ends, so the references only have to settle ties.
-func (p Phase) markCriticalPath(linked map[[2]string]bool) {
-	for next := (*Span)(nil); next == nil || next.Start > p.Start; {
-		rank := func(span *Span) int {
-			if next != nil && (span.LogicalID == next.LogicalID || linked[[2]string{next.LogicalID, span.LogicalID}]) {
-				return 1
-			}
-			return 0
-		}
-		var last *Span
-		for i := range p.Spans {
-			span := &p.Spans[i]
-			if span.Cancelled || span.Status.IsBusy() || next != nil && span.lastEvent >= next.firstEvent {
-				continue
-			}
-			if last == nil || cmp.Or(cmp.Compare(span.End, last.End), rank(span)-rank(last), span.lastEvent-last.lastEvent) > 0 {
-				last = span
-			}
-		}
-		if last == nil {
-			return
-		}
-		last.Critical, next = true, last
-	}
 }
