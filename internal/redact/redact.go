@@ -5,45 +5,51 @@
 package redact
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"formwork/internal/diag"
 	"formwork/internal/value"
 )
 
-const (
-	// shortest keeps out what would turn up by chance, garble the text and give itself away.
-	shortest = 4
-	// shortestLine is the same for one line of a longer secret, such as a private key.
-	shortestLine = 16
-)
+// shortest keeps out what would turn up by chance, garble the text and give itself away.
+const shortest = 4
 
-// Secrets is a set of texts to hide. The zero value hides nothing.
+// Secrets is a set of texts to hide. The zero value hides nothing. While nothing is added, goroutines may share it.
 type Secrets struct {
-	spellings map[string]bool
-	replacer  *strings.Replacer
+	added     map[string]bool
+	spellings index
+	// under is a shared set whose secrets this one hides too.
+	under *Secrets
+}
+
+// Over returns a set that hides what a shared one does, without copying it, and can take in more.
+func Over(shared *Secrets) Secrets { return Secrets{under: shared} }
+
+// Clone returns a copy that can take in more.
+func (s *Secrets) Clone() *Secrets {
+	return &Secrets{maps.Clone(s.added), s.spellings.clone(), s.under}
 }
 
 // Add takes in secret texts.
 func (s *Secrets) Add(texts ...string) {
 	for _, text := range texts {
-		if len(text) < shortest || s.spellings[text] {
+		if len(text) < shortest || s.has(text) {
 			continue
 		}
-		if s.replacer = nil; s.spellings == nil {
-			s.spellings = map[string]bool{}
+		if s.added == nil {
+			s.added = map[string]bool{}
 		}
+		s.added[text] = true
 		for _, spelling := range spellingsOf(text) {
-			s.spellings[spelling] = true
+			s.spellings.add(spelling)
+			s.spellings.add(unquoted(spelling))
 		}
 	}
 }
+
+func (s *Secrets) has(text string) bool { return s != nil && (s.added[text] || s.under.has(text)) }
 
 // Collect takes in the parts of values that are marked as secret.
 func (s *Secrets) Collect(values ...value.Value) {
@@ -57,63 +63,63 @@ func (s *Secrets) Collect(values ...value.Value) {
 	}
 }
 
-// spellingsOf returns a secret as it is, as services that lower names keep it, and as programs print it.
-func spellingsOf(secret string) []string {
-	inJSON, inASCII := escaped(secret, '"', false), escaped(secret, '"', true)
-	spellings := []string{
-		secret, strings.ToLower(secret), url.QueryEscape(secret),
-		inJSON, inASCII, escaped(inJSON, '"', false), escaped(inASCII, '"', false),
-		escaped(secret, '\'', false), escaped(secret, '\\', false),
-	}
-	// Logs break a long text into lines of their own, and indent them.
-	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= shortestLine && line != secret {
-			spellings = append(spellings, spellingsOf(line)...)
-		}
-	}
-	return spellings
-}
-
-// escaped returns a text as it stands between quotes in JSON, JavaScript and Python.
-func escaped(text string, quote rune, asciiOnly bool) string {
-	var out strings.Builder
-	for _, r := range text {
-		switch control := strings.IndexRune("\n\r\t", r); {
-		case r == quote || r == '\\':
-			out.WriteString(`\` + string(r))
-		case control >= 0:
-			out.WriteString(`\` + "nrt"[control:control+1])
-		case r < ' ' || asciiOnly && r > '~':
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&out, `\u%04x`, unit)
-			}
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
 // IsEmpty reports whether there is nothing to hide.
-func (s *Secrets) IsEmpty() bool { return len(s.spellings) == 0 }
+func (s *Secrets) IsEmpty() bool { return s == nil || len(s.added) == 0 && s.under.IsEmpty() }
 
 // AreIn reports whether a text holds a secret.
-func (s *Secrets) AreIn(text string) bool { return s.Text(text) != text }
+func (s *Secrets) AreIn(text string) bool { return len(s.find(text)) > 0 }
 
-// Text masks the secrets in a text.
+// Text masks the secrets in a text. Those that overlap get one mask, so that nothing is left of either.
 func (s *Secrets) Text(text string) string {
-	if s.IsEmpty() {
+	found := s.find(text)
+	if len(found) == 0 {
 		return text
 	}
-	if s.replacer == nil {
-		var pairs []string
-		// The longest goes first, since one secret may hold another.
-		for _, spelling := range slices.SortedFunc(maps.Keys(s.spellings), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-			pairs = append(pairs, spelling, value.Mask)
+	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
+	var masked strings.Builder
+	done := 0
+	for _, secret := range found {
+		if secret.start >= done {
+			masked.WriteString(text[done:secret.start])
+			masked.WriteString(value.Mask)
 		}
-		s.replacer = strings.NewReplacer(pairs...)
+		done = max(done, secret.end)
 	}
-	return s.replacer.Replace(text)
+	masked.WriteString(text[done:])
+	return masked.String()
+}
+
+func (s *Secrets) find(text string) (found []span) {
+	if s.IsEmpty() {
+		return nil
+	}
+	bare := unquoted(text)
+	for set := s; set != nil; set = set.under {
+		if found = append(found, set.spellings.find(text)...); len(bare) < len(text) {
+			found = append(found, requote(set.spellings.find(bare), text)...)
+		}
+	}
+	return found
+}
+
+// Log is Text for what code wrote. cfn-response logs its whole answer, even one that it asks CloudFormation to mask.
+func (s *Secrets) Log(log string) string {
+	lines := strings.Split(s.Text(log), "\n")
+	for i, line := range lines {
+		if strings.Contains(line, "NoEcho") && strings.Contains(strings.ReplaceAll(line, " ", ""), `"NoEcho":true`) {
+			lines[i] = "(a response with NoEcho)"
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Tail returns the whole lines among a log's last bytes. A cut inside a line could leave part of a secret, which no search finds.
+func Tail(log string, most int) string {
+	if len(log) <= most {
+		return log
+	}
+	_, tail, _ := strings.Cut(log[len(log)-most-1:], "\n")
+	return tail
 }
 
 // Value masks the parts of a value that are marked as secret, or that hold one.

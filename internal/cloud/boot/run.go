@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"formwork/internal/cloud"
+	"formwork/internal/redact"
 	"formwork/internal/sandbox"
 	"formwork/internal/sandbox/guest"
 )
@@ -163,7 +164,7 @@ func (s *session) write(line string) {
 	defer s.mu.Unlock()
 	m := s.machine
 	if m.log = append(append(m.log, line...), '\n'); len(m.log) > maxLogBytes {
-		m.log = append([]byte("formwork: earlier output was dropped\n"), m.log[len(m.log)-maxLogBytes/2:]...)
+		m.log = append([]byte("formwork: earlier output was dropped\n"), redact.Tail(string(m.log), maxLogBytes/2)...)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"formwork/internal/cloud/door"
 	"formwork/internal/provider"
 	"formwork/internal/provider/custom"
+	"formwork/internal/redact"
 	"formwork/internal/sandbox"
 	"formwork/internal/sandbox/function"
 )
@@ -81,8 +82,7 @@ func (t *trace) ended(result function.Result, err error) {
 	if result.Assumption != "" && !slices.Contains(r.Assumptions, result.Assumption) {
 		r.Assumptions = append(slices.Clip(r.Assumptions), result.Assumption)
 	}
-	r.Log += WithLineFeeds(logText(result.Log))
-	r.Log = strings.ToValidUTF8(r.Log[max(len(r.Log)-maxReportedLog, 0):], "")
+	r.Log = strings.ToValidUTF8(redact.Tail(r.Log+WithLineFeeds(logText(result.Log)), maxReportedLog), "")
 	if t.running--; t.running == 0 {
 		select {
 		case <-t.reports: // the new report includes it
