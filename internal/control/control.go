@@ -29,7 +29,10 @@ const (
 )
 
 // Service answers calls about one system.
-type Service struct{ *host.System }
+type Service struct {
+	*host.System
+	known knownSecrets
+}
 
 // Method is a call, written as a method expression: (*Service).Show.
 type Method[In, Out any] = func(*Service, context.Context, In) (Out, error)
@@ -85,7 +88,7 @@ func nameOf[In, Out any](method Method[In, Out]) string {
 
 // Handler serves the calls as JSON. It fits [host.Options.Mount].
 func Handler(system *host.System) http.Handler {
-	s, mux := &Service{system}, http.NewServeMux()
+	s, mux := &Service{System: system}, http.NewServeMux()
 	for _, c := range calls() {
 		mux.HandleFunc("POST "+callPrefix+c.name, func(w http.ResponseWriter, r *http.Request) {
 			r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)

@@ -2,12 +2,20 @@ package control
 
 import (
 	"context"
+	"sync"
 
 	"formwork/internal/diag"
 	"formwork/internal/redact"
 	"formwork/internal/stack"
 	"formwork/internal/value"
 )
+
+// knownSecrets keeps the state's secrets ready to search for, since spelling them all out is slow.
+type knownSecrets struct {
+	mu    sync.Mutex
+	texts []string
+	set   *redact.Secrets
+}
 
 // addSecrets takes in a stack's secret parameters, and what was made of them.
 //
