@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -57,8 +56,8 @@ func (c *console) fill(ctx context.Context, p *page) (err error) {
 		return err
 	case "cycles":
 		p.Template, p.Title = "cycles", "Cycles"
-		p.View = c.cycles(p.Address)
-		return nil
+		p.View, err = c.cycles(p.Address)
+		return err
 	}
 	for _, t := range tabs() {
 		if t.Name != p.Address.Page {
@@ -110,14 +109,9 @@ func (c *console) stacks(ctx context.Context, at address) (view stacksView, err 
 			children[parent] = append(children[parent], st)
 		}
 	}
-	matches := func(st control.Summary) bool {
-		texts := []string{st.Name, string(st.Status), st.Description, st.Account, st.Region}
-		if at.Matches(texts...) {
-			return true
-		}
-		ids, readErr := c.PhysicalIDs(ctx, st.Ref())
-		err = cmp.Or(err, readErr)
-		return at.Matches(append(texts, ids...)...)
+	var ids map[string]string
+	if err == nil && at.Query.Get("q") != "" {
+		ids, err = c.PhysicalIDs(slices.DeleteFunc(slices.Clone(all), func(st control.Summary) bool { return !shown[st.ID] }))
 	}
 	// A stack is listed if it matches the search, or leads to one that does.
 	var tree func(control.Summary, int) []stackRow
@@ -126,7 +120,7 @@ func (c *console) stacks(ctx context.Context, at address) (view stacksView, err 
 		for _, child := range children[st.ID] {
 			rows = append(rows, tree(child, depth+1)...)
 		}
-		if len(rows) == 1 && !matches(st) {
+		if len(rows) == 1 && !at.Matches(st.Name, string(st.Status), st.Description, st.Account, st.Region, st.ID, ids[st.ID]) {
 			return nil
 		}
 		return rows
@@ -165,10 +159,10 @@ type cyclesView struct {
 	Drawing drawing
 }
 
-func (c *console) cycles(at address) cyclesView {
+func (c *console) cycles(at address) (cyclesView, error) {
 	number, _ := strconv.Atoi(at.Query.Get("number"))
-	refusals := c.Refusals(number, pickOf(at))
-	return cyclesView{refusals, c.draw(refusals.Graph, at, "not deployed")}
+	refusals, err := c.Refusals(number, pickOf(at))
+	return cyclesView{refusals, c.draw(refusals.Graph, at, "not deployed")}, err
 }
 
 type timelineView struct {

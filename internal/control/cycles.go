@@ -27,10 +27,14 @@ type Refusal struct {
 }
 
 // Refusals describes the refused template with a number, or else the newest.
-func (s *Service) Refusals(number int, pick Pick) (view Refusals) {
+func (s *Service) Refusals(number int, pick Pick) (view Refusals, err error) {
 	cycles, shown := s.Cycles(), 0
 	if len(cycles) == 0 {
-		return view
+		return view, nil
+	}
+	secrets, err := s.secrets()
+	if err != nil {
+		return view, err
 	}
 	for i, cycle := range cycles {
 		_, name, _ := stack.ParseARN(cycle.Stack.NameOrID)
@@ -39,12 +43,12 @@ func (s *Service) Refusals(number int, pick Pick) (view Refusals) {
 			shown = i
 		}
 	}
-	cycle, v := cycles[shown], &veil{}
+	cycle, v := cycles[shown], &veil{Secrets: secrets}
 	revision := stack.Revision{FileName: cycle.File.Name, Body: cycle.File.Text}
 	for _, declared := range cycle.Target.Template.Parameters {
 		revision.Settings.Parameters = append(revision.Settings.Parameters, eval.Parameter{Given: cycle.Target.Parameter(declared.Name)})
 	}
 	v.addRevision(revision, nil)
 	view.Shown, view.Findings, view.Graph = view.All[shown], v.annotate(cycle.Findings), v.graph(cycle.Target, pick)
-	return view
+	return view, nil
 }

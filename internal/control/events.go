@@ -10,6 +10,7 @@ import (
 
 	"formwork/internal/engine"
 	"formwork/internal/plan"
+	"formwork/internal/redact"
 	"formwork/internal/stack"
 )
 
@@ -90,13 +91,13 @@ func (s *Service) progress(cursors []Cursor, oneOperation bool) (Progress, error
 		if i > 0 && errors.Is(err, engine.ErrNoStack) {
 			continue // it was deleted long ago
 		} else if err != nil {
-			return p, err
+			return Progress{}, err
 		}
 		if i == 0 {
 			p.Status = st.Status
 		}
 		if err := s.advance(&p, i, st); err != nil {
-			return p, err
+			return Progress{}, err
 		}
 	}
 	slices.SortStableFunc(p.Events, func(a, b Event) int { return a.Time.Compare(b.Time) })
@@ -104,7 +105,21 @@ func (s *Service) progress(cursors []Cursor, oneOperation bool) (Progress, error
 	if oneOperation && end >= 0 {
 		p.Events, p.Status = p.Events[:end+1], p.Events[end].Status
 	}
+	if len(p.Events) == 0 {
+		return p, nil
+	}
+	secrets, err := s.secrets()
+	if err != nil {
+		return Progress{}, err
+	}
+	maskEvents(&secrets, p.Events)
 	return p, nil
+}
+
+func maskEvents(secrets *redact.Secrets, events []Event) {
+	for i, event := range events {
+		events[i].PhysicalID, events[i].Reason = secrets.Text(event.PhysicalID), secrets.Text(event.Reason)
+	}
 }
 
 // advance reads one cursor's events, and adds a cursor for each nested stack that they name.
@@ -114,14 +129,13 @@ func (s *Service) advance(p *Progress, i int, st stack.Stack) error {
 	if err != nil || len(events) == 0 {
 		return err
 	}
-	mask := s.maskOf(st, events...)
 	p.Cursors[i].Next = st.EventCount
 	for _, e := range events {
 		if e.LogicalID == "" && i > 0 {
 			continue // the parent has the same news
 		}
 		path := cursor.Prefix + e.LogicalID
-		p.Events = append(p.Events, Event{e.Time, path, e.Type, mask(e.PhysicalID), e.Status, mask(e.Reason), e.Trouble != nil && e.Trouble.Cancelled})
+		p.Events = append(p.Events, Event{e.Time, path, e.Type, e.PhysicalID, e.Status, e.Reason, wasCancelled(e)})
 		isNested := e.Type == plan.StackType && e.PhysicalID != ""
 		if isNested && !slices.ContainsFunc(p.Cursors, func(c Cursor) bool { return c.StackID == e.PhysicalID }) {
 			first, err := s.firstEventSince(e.PhysicalID, st, events[0])

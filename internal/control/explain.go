@@ -11,13 +11,6 @@ import (
 	"formwork/internal/stack"
 )
 
-func (s *Service) explainer() *explain.Explainer { return &explain.Explainer{System: s.System} }
-
-// offlineExplainer is for the console's views, which an open page asks for again and again.
-func (s *Service) offlineExplainer() *explain.Explainer {
-	return &explain.Explainer{System: s.System, Offline: true}
-}
-
 // Plan says what a deployment would do and why, and changes nothing.
 func (s *Service) Plan(ctx context.Context, request DeployRequest) (explain.Plan, error) {
 	proposal, err := s.preview(ctx, request)
@@ -94,7 +87,7 @@ func (s *Service) Repair(ctx context.Context, request RepairRequest) (r Repair, 
 	if err != nil {
 		return r, err
 	}
-	if r.Plan, err = repair.Make(ctx, s.explainer(), st.ID); err != nil {
+	if r.Plan, err = repair.Make(ctx, s.explainer().unmasked, st.ID); err != nil {
 		return r, v.Refusal(err)
 	}
 	r.Outcomes, r.Findings = []repair.Outcome{}, v.Findings(r.Findings)

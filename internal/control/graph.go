@@ -44,7 +44,7 @@ type Member struct {
 
 // Graph returns the resources of a stack's template, and those that have left it and still exist or have failed.
 func (s *Service) Graph(ctx context.Context, ref StackRef, pick Pick) (g Graph, err error) {
-	st, v, err := s.open(ctx, ref)
+	st, err := s.find(ctx, ref)
 	if err != nil {
 		return g, err
 	}
@@ -57,6 +57,10 @@ func (s *Service) Graph(ctx context.Context, ref StackRef, pick Pick) (g Graph, 
 		return g, err
 	}
 	events, err := s.Engine.Events(st, st.Operation.FirstEvent, st.EventCount)
+	if err != nil {
+		return g, err
+	}
+	v, err := s.veilOf(st)
 	if err != nil {
 		return g, err
 	}

@@ -21,64 +21,89 @@ type RecordedDrift struct {
 }
 
 // LastDrift returns what the last detection found, and detects nothing.
-func (s *Service) LastDrift(ctx context.Context, ref StackRef) (RecordedDrift, error) {
-	st, v, err := s.open(ctx, ref)
+func (s *Service) LastDrift(ctx context.Context, ref StackRef) (drift RecordedDrift, err error) {
+	st, err := s.find(ctx, ref)
 	if err != nil {
-		return RecordedDrift{}, err
+		return drift, err
 	}
-	return s.recordedDrift(st, v)
-}
-
-// recordedDrift takes the status from the resources. The stack's own is AWS's, which
-// leaves out nested stacks, and stays when an update has overwritten the drift.
-func (s *Service) recordedDrift(st stack.Stack, v *veil) (drift RecordedDrift, err error) {
-	allChecked, err := s.recall(&drift, v, st, "")
+	records, err := s.recallDrift(st)
+	if err != nil {
+		return drift, err
+	}
+	v, err := s.veilOf(st)
+	if err != nil {
+		return drift, err
+	}
+	drift.Status, drift.Checked, drift.Outdated = records.status(), records.checked, records.outdated
+	for _, resource := range records.resources {
+		drift.Resources = append(drift.Resources, v.driftOf("", resource))
+	}
 	order := []stack.DriftStatus{stack.Gone, stack.Modified, stack.InSync, stack.NotChecked}
 	slices.SortStableFunc(drift.Resources, func(a, b ResourceDrift) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
-	switch {
-	case drift.Checked.IsZero():
-	case slices.ContainsFunc(drift.Resources, func(r ResourceDrift) bool { return r.Status == stack.Gone || r.Status == stack.Modified }):
-		drift.Status = stack.Drifted
-	case drift.Outdated || !allChecked:
-		drift.Status = stack.NotChecked
-	default:
-		drift.Status = stack.InSync
-	}
-	return drift, err
+	return drift, nil
 }
 
-// recall adds the records of a stack and of those nested in it, and reports whether each has had a detection.
-func (s *Service) recall(drift *RecordedDrift, v *veil, st stack.Stack, prefix string) (allChecked bool, err error) {
-	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
+// driftRecords are those of a stack and the stacks nested in it.
+type driftRecords struct {
+	// resources have their paths for logical ids: Network/Vpc.
+	resources []stack.Resource
+	checked   time.Time
+	// partial says that one of the stacks has had no detection.
+	outdated, partial bool
+}
+
+// status follows from the resources. A stack's own is AWS's, which leaves out nested
+// stacks, and stays when an update has overwritten the drift.
+func (r driftRecords) status() stack.DriftStatus {
+	hasDrifted := func(resource stack.Resource) bool {
+		return resource.Drift != nil && (resource.Drift.Status == stack.Gone || resource.Drift.Status == stack.Modified)
+	}
+	switch {
+	case r.checked.IsZero():
+		return ""
+	case slices.ContainsFunc(r.resources, hasDrifted):
+		return stack.Drifted
+	case r.outdated || r.partial:
+		return stack.NotChecked
+	}
+	return stack.InSync
+}
+
+func (s *Service) recallDrift(st stack.Stack) (records driftRecords, err error) {
+	err = s.addDrift(&records, st.ID, "")
+	return records, err
+}
+
+func (s *Service) addDrift(records *driftRecords, stackID, prefix string) error {
+	st, resources, err := s.Engine.Resources(engine.ByID(stackID))
 	if err != nil {
-		return false, err
+		return err
 	}
 	checked := st.Drift.Time
-	if allChecked = !checked.IsZero(); allChecked {
-		drift.Checked = cmp.Or(drift.Checked, checked)
-		drift.Outdated = drift.Outdated || cmp.Or(st.Deleted, st.Updated).After(checked)
+	if checked.IsZero() {
+		records.partial = true
+	} else {
+		records.checked = cmp.Or(records.checked, checked)
+		records.outdated = records.outdated || cmp.Or(st.Deleted, st.Updated).After(checked)
 	}
 	for _, resource := range resources {
-		if resource.Current() == nil {
+		if resource.LogicalID = prefix + resource.LogicalID; resource.Current() == nil {
 			continue
 		}
-		view := v.driftOf(prefix, resource)
 		if resource.Type == plan.StackType {
-			child, err := s.Engine.Stack(engine.ByID(resource.PhysicalID))
-			switch {
+			switch child, err := s.Engine.Stack(engine.ByID(resource.PhysicalID)); {
 			case unlessGone(err) != nil:
-				return false, err
+				return err
 			case err == nil && child.Status != stack.DeleteComplete:
-				childChecked, err := s.recall(drift, v, child, view.Resource+"/")
-				if allChecked = allChecked && childChecked; err != nil {
-					return false, err
+				if err := s.addDrift(records, child.ID, resource.LogicalID+"/"); err != nil {
+					return err
 				}
 				continue
 			case child.Deleted.Before(checked):
-				view.Status = stack.Gone
+				resource.Drift = &stack.Drift{Status: stack.Gone}
 			}
 		}
-		drift.Resources = append(drift.Resources, view)
+		records.resources = append(records.resources, resource)
 	}
-	return allChecked, nil
+	return nil
 }

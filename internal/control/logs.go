@@ -23,7 +23,7 @@ type Log struct {
 	Omitted int
 	// OfFailure marks the output that was kept with a resource's failure, and so outlasts its log group.
 	OfFailure bool
-	// Serves is set for a function outside the stack. It lists the custom resources whose requests it gets.
+	// Serves is set for a function outside the stack. It lists the custom resources whose requests it gets, and Resource is empty.
 	Serves []string
 	// DeletedGroup is the function's log group, if that is gone.
 	DeletedGroup string
@@ -37,7 +37,7 @@ type writer struct {
 
 // Logs returns the logs of a stack's code, with that of the resources which its last operation deleted. Failures come first.
 func (s *Service) Logs(ctx context.Context, ref StackRef) (logs []Log, err error) {
-	st, v, err := s.open(ctx, ref)
+	st, err := s.find(ctx, ref)
 	if err != nil || s.Functions == nil {
 		return nil, err
 	}
@@ -55,16 +55,29 @@ func (s *Service) Logs(ctx context.Context, ref StackRef) (logs []Log, err error
 		return nil, err
 	}
 	ofMachines, err := s.machineLogs(st, writers)
-	logs = slices.Concat(failureLogs(events), ofFunctions, ofMachines)
-	for i := range logs {
-		const kept = 500
-		log := &logs[i]
-		lines := slices.Collect(strings.Lines(v.Text(log.Text)))
-		log.Omitted = max(len(lines)-kept, 0)
-		log.Text = diag.Printable(strings.Join(lines[log.Omitted:], ""))
-		log.Resource, log.PhysicalID, log.DeletedGroup = v.Text(log.Resource), v.Text(log.PhysicalID), v.Text(log.DeletedGroup)
+	if err != nil {
+		return nil, err
 	}
-	return logs, err
+	v, err := s.veilOf(st)
+	if err != nil {
+		return nil, err
+	}
+	for _, log := range slices.Concat(failureLogs(events), ofFunctions, ofMachines) {
+		const kept = 500
+		// The last cut comes after the mask, or it could go through a secret of several lines.
+		text, unsearched := lastLines(log.Text, 2*kept)
+		text, omitted := lastLines(v.Log(text), kept)
+		log.Text, log.Omitted = diag.Printable(text), unsearched+omitted
+		log.PhysicalID, log.DeletedGroup = v.Text(log.PhysicalID), v.Text(log.DeletedGroup)
+		logs = append(logs, log)
+	}
+	return logs, nil
+}
+
+func lastLines(text string, most int) (last string, omitted int) {
+	lines := slices.Collect(strings.Lines(text))
+	omitted = max(len(lines)-most, 0)
+	return strings.Join(lines[omitted:], ""), omitted
 }
 
 // writersOf returns each physical resource once, by logical id. What a rollback or a cleanup has deleted is only in the events.
@@ -131,7 +144,7 @@ func (s *Service) functionLogs(st stack.Stack, writers []writer) (logs []Log, er
 		}
 		for _, f := range recipients {
 			if _, seen := places[f]; !seen {
-				if err := add(f, Log{Resource: f.Name}, value.Value{}); err != nil {
+				if err := add(f, Log{PhysicalID: f.Name}, value.Value{}); err != nil {
 					return nil, err
 				}
 			}

@@ -2,10 +2,10 @@ package control
 
 import (
 	"context"
-	"errors"
 
 	"formwork/internal/cloud/boot"
 	"formwork/internal/diag"
+	"formwork/internal/stack"
 )
 
 // MachineRequest asks about the booted instances of a resource: an instance or a group.
@@ -29,40 +29,62 @@ type InstanceFile struct {
 	Content  []byte `json:"content"`
 }
 
-func (s *Service) machines(ctx context.Context, request MachineRequest) (machines []boot.Machine, v *veil, err error) {
-	st, v, err := s.open(ctx, request.Stack)
-	if err != nil {
-		return nil, nil, err
+func (s *Service) machines(ctx context.Context, request MachineRequest) (st stack.Stack, machines []boot.Machine, err error) {
+	if st, err = s.find(ctx, request.Stack); err != nil {
+		return st, nil, err
 	}
 	if s.Machines == nil {
-		return nil, nil, diag.Invalid("%s is on AWS, and formwork can look only into instances that it has booted", st.Name)
+		return st, nil, diag.Invalid("%s is on AWS, and formwork can look only into instances that it has booted", st.Name)
 	}
 	machines, err = s.Machines.Find(st.Scope, st.Name, request.Resource)
 	if err == nil && len(machines) == 0 {
 		err = diag.Invalid("%s has no booted instance named %s; one is booted if it has user data and is launched with --boot", st.Name, request.Resource)
 	}
-	return machines, v, err
+	return st, machines, err
 }
 
 // BootLogs returns the log of each of a resource's instances.
 func (s *Service) BootLogs(ctx context.Context, request MachineRequest) (logs []BootLog, err error) {
-	machines, v, err := s.machines(ctx, request)
-	for _, m := range machines {
-		log, readErr := s.Machines.Log(m.ID)
-		logs, err = append(logs, BootLog{m.ID, !m.Terminated.IsZero(), v.Text(log)}), errors.Join(err, readErr)
+	st, machines, err := s.machines(ctx, request)
+	if err != nil {
+		return nil, err
 	}
-	return logs, err
+	for _, m := range machines {
+		log, err := s.Machines.Log(m.ID)
+		if err != nil {
+			return nil, err
+		}
+		logs = append(logs, BootLog{m.ID, !m.Terminated.IsZero(), log})
+	}
+	v, err := s.veilOf(st)
+	if err != nil {
+		return nil, err
+	}
+	for i := range logs {
+		logs[i].Log = v.Text(logs[i].Log)
+	}
+	return logs, nil
 }
 
 // InstanceFiles returns a file from each of a resource's instances.
 func (s *Service) InstanceFiles(ctx context.Context, request MachineRequest) (files []InstanceFile, err error) {
-	machines, v, err := s.machines(ctx, request)
+	st, machines, err := s.machines(ctx, request)
+	if err != nil {
+		return nil, err
+	}
 	for _, m := range machines {
 		content, err := s.Machines.ReadFile(m, request.Path)
 		if err != nil {
 			return nil, diag.Invalid("%v", err)
 		}
-		files = append(files, InstanceFile{m.ID, []byte(v.Text(string(content)))})
+		files = append(files, InstanceFile{m.ID, content})
 	}
-	return files, err
+	v, err := s.veilOf(st)
+	if err != nil {
+		return nil, err
+	}
+	for i := range files {
+		files[i].Content = []byte(v.Text(string(files[i].Content)))
+	}
+	return files, nil
 }

@@ -1,12 +1,13 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"formwork/internal/diag"
 	"formwork/internal/redact"
-	"formwork/internal/stack"
 	"formwork/internal/value"
 )
 
@@ -17,36 +18,25 @@ type knownSecrets struct {
 	set   *redact.Secrets
 }
 
-// addSecrets takes in a stack's secret parameters, and what was made of them.
-//
-// A secret outlives its revision in the events. Reading them all is slow, so a stack
-// that has no secret now is searched only in those that the caller is about to show.
-func (s *Service) addSecrets(secrets *redact.Secrets, st stack.Stack, shown ...stack.Event) {
-	// A record that cannot be read was dropped a moment ago, or fails the caller's own read.
-	for _, number := range st.Revisions {
-		revision, _ := s.Engine.Revision(st.ID, number)
-		for _, parameter := range revision.Settings.Parameters {
-			secrets.Collect(parameter.Given, parameter.Resolved)
-		}
+// secrets returns all that the state has ever known, which every view is masked from. A view
+// asks once it has read its records, since a running operation may add a secret with a record.
+func (s *Service) secrets() (redact.Secrets, error) {
+	texts, err := s.Engine.KnownSecrets()
+	if err != nil {
+		return redact.Secrets{}, err
 	}
-	if !secrets.IsEmpty() {
-		all, _ := s.Engine.Events(st, 0, st.EventCount)
-		shown = append(all, shown...)
+	known := &s.known
+	known.mu.Lock()
+	defer known.mu.Unlock()
+	if !slices.Equal(texts, known.texts) {
+		known.texts, known.set = texts, cmp.Or(known.set, &redact.Secrets{}).Clone() // other views are reading the old one
+		known.set.Add(texts...)
 	}
-	for _, event := range shown {
-		secrets.Collect(event.Properties)
-	}
-}
-
-// maskOf returns a function that hides a stack's secrets in ids and reasons. Views that quote more need a [veil].
-func (s *Service) maskOf(st stack.Stack, shown ...stack.Event) func(string) string {
-	var secrets redact.Secrets
-	s.addSecrets(&secrets, st, shown...)
-	return secrets.Text
+	return redact.Over(known.set), nil
 }
 
 // redact hides in a refusal the secrets of a request, those that SSM gives it and those
-// that its stack keeps. Any other error passes.
+// that the state knows. Any other error passes.
 func (s *Service) redact(ctx context.Context, request DeployRequest, err error) error {
 	if diag.AsError(err) == nil {
 		return err
@@ -60,7 +50,10 @@ func (s *Service) redact(ctx context.Context, request DeployRequest, err error) 
 		parameter, _ := s.Account.Parameter(ctx, st.Scope, name) // what cannot be read was not quoted
 		stored[key] = value.String(parameter.Value)
 	}
-	var secrets redact.Secrets
+	secrets, readErr := s.secrets()
+	if readErr != nil {
+		return readErr
+	}
 	outline := outlineOf(request.Template)
 	for _, given := range []map[string]value.Value{kept, stored, request.Given()} {
 		secrets.AddParameters(outline, given)

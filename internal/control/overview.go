@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"formwork/internal/diag"
 	"formwork/internal/engine"
@@ -27,11 +28,11 @@ func (s *Service) Heading(ctx context.Context, ref StackRef) (Heading, error) {
 	if err != nil {
 		return Heading{}, err
 	}
-	drift, err := s.recordedDrift(st, &veil{}) // only its status is shown
+	drift, err := s.recallDrift(st)
 	if err != nil {
 		return Heading{}, err
 	}
-	h := Heading{Summary: summaryOf(st), Protected: st.Protected, Drift: drift.Status}
+	h := Heading{Summary: summaryOf(st), Protected: st.Protected, Drift: drift.status()}
 	for _, changeSet := range st.ChangeSets {
 		if changeSet.Execution == stack.Available {
 			h.Pending++
@@ -56,18 +57,28 @@ func (s *Service) open(ctx context.Context, ref StackRef) (stack.Stack, *veil, e
 	return st, v, err
 }
 
-// PhysicalIDs returns a stack's id and those of its resources. They are masked, or a search would give secrets away.
-func (s *Service) PhysicalIDs(ctx context.Context, ref StackRef) ([]string, error) {
-	st, err := s.find(ctx, ref)
+// PhysicalIDs returns the ids of some stacks' resources, by stack id. They are masked, or a search would give secrets away.
+func (s *Service) PhysicalIDs(stacks []Summary) (map[string]string, error) {
+	ids := map[string]string{}
+	for _, st := range stacks {
+		_, resources, err := s.Engine.Resources(engine.ByID(st.ID))
+		if unlessGone(err) != nil {
+			return nil, err
+		}
+		var list strings.Builder
+		for _, resource := range resources {
+			list.WriteString(resource.PhysicalID + " ")
+		}
+		ids[st.ID] = list.String()
+	}
+	secrets, err := s.secrets()
 	if err != nil {
 		return nil, err
 	}
-	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
-	mask, ids := s.maskOf(st), []string{st.ID}
-	for _, resource := range resources {
-		ids = append(ids, mask(resource.PhysicalID))
+	for stackID, list := range ids {
+		ids[stackID] = secrets.Text(list)
 	}
-	return ids, err
+	return ids, nil
 }
 
 // Diagnosis is an explanation beside its source lines.
@@ -138,9 +149,7 @@ func (s *Service) History(ctx context.Context, ref StackRef) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, event := range progress.Events {
-		progress.Events[i].PhysicalID, progress.Events[i].Reason = v.Text(event.PhysicalID), v.Text(event.Reason)
-	}
+	maskEvents(&v.Secrets, progress.Events)
 	slices.Reverse(progress.Events)
 	return progress.Events, nil
 }

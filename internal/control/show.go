@@ -48,17 +48,21 @@ func (s *Service) Show(ctx context.Context, ref StackRef) (d Detail, err error) 
 	if err != nil {
 		return d, err
 	}
-	mask := s.maskOf(st)
+	secrets, err := s.secrets()
+	if err != nil {
+		return d, err
+	}
+	mask := secrets.Text
 	d = Detail{
 		Summary: summaryOf(st), Protected: st.Protected, Resources: []Resource{}, Findings: diag.Findings{},
 		Parameters: map[string]string{}, Tags: map[string]string{}, Outputs: map[string]string{}, Exports: map[string]string{},
 	}
 	d.Reason = mask(st.Reason)
 	for _, parameter := range st.Settings.Parameters {
-		d.Parameters[parameter.Key] = parameter.Given.String()
+		d.Parameters[parameter.Key] = mask(parameter.Given.String())
 	}
 	for _, tag := range st.Settings.Tags {
-		d.Tags[tag.Key] = tag.Value
+		d.Tags[mask(tag.Key)] = mask(tag.Value)
 	}
 	for _, output := range st.Outputs {
 		if d.Outputs[output.Key] = mask(output.Value.String()); output.ExportName != "" {

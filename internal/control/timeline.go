@@ -53,20 +53,34 @@ type Span struct {
 }
 
 // Timeline returns a stack's operations.
-func (s *Service) Timeline(ctx context.Context, ref StackRef) (timeline Timeline, err error) {
-	st, v, err := s.open(ctx, ref)
+func (s *Service) Timeline(ctx context.Context, ref StackRef) (Timeline, error) {
+	st, err := s.find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return s.timeline(st, v)
+	timeline, err := s.timeline(st)
+	if err != nil {
+		return nil, err
+	}
+	v, err := s.veilOf(st)
+	if err != nil {
+		return nil, err
+	}
+	for _, operation := range timeline {
+		for _, phase := range operation.Phases {
+			for i, span := range phase.Spans {
+				phase.Spans[i].PhysicalID, phase.Spans[i].Reason = v.Text(span.PhysicalID), v.Text(span.Reason)
+			}
+		}
+	}
+	return timeline, nil
 }
 
-func (s *Service) timeline(st stack.Stack, v *veil) (timeline Timeline, err error) {
+func (s *Service) timeline(st stack.Stack) (timeline Timeline, err error) {
 	events, err := s.Engine.Events(st, 0, st.EventCount)
 	if err != nil {
 		return nil, err
 	}
-	s.addSecrets(&v.Secrets, st, events...)
 	plot := schedule{needs: map[string][]string{}, neededBy: map[string][]string{}}
 	for _, number := range st.Revisions {
 		target, err := s.Engine.Target(st.ID, number)
@@ -77,13 +91,13 @@ func (s *Service) timeline(st stack.Stack, v *veil) (timeline Timeline, err erro
 			plot.needs[edge.From], plot.neededBy[edge.To] = append(plot.needs[edge.From], edge.To), append(plot.neededBy[edge.To], edge.From)
 		}
 	}
-	if plot.nested, err = s.nestedTimelines(st, events, v); err != nil {
+	if plot.nested, err = s.nestedTimelines(st, events); err != nil {
 		return nil, err
 	}
 	end := len(events)
 	for i, event := range slices.Backward(events) {
 		if event.LogicalID == "" && event.Status.IsBusy() && (i == 0 || begins(event, events[i-1])) {
-			operation := v.operation(events[i:end], s.Cloud != nil)
+			operation := operationOf(events[i:end], s.Cloud != nil)
 			if operation.Simulated {
 				plot.addMeasuredTime(&operation)
 			}
@@ -97,7 +111,7 @@ func (s *Service) timeline(st stack.Stack, v *veil) (timeline Timeline, err erro
 }
 
 // nestedTimelines returns, by logical id, the operations of the stacks that are or were nested in a local one.
-func (s *Service) nestedTimelines(st stack.Stack, events []stack.Event, v *veil) (map[string]Timeline, error) {
+func (s *Service) nestedTimelines(st stack.Stack, events []stack.Event) (map[string]Timeline, error) {
 	timelines, seen := map[string]Timeline{}, map[string]bool{"": true, st.ID: true}
 	for _, event := range events {
 		if s.Cloud == nil || event.Type != plan.StackType || seen[event.PhysicalID] {
@@ -107,7 +121,7 @@ func (s *Service) nestedTimelines(st stack.Stack, events []stack.Event, v *veil)
 		child, err := s.Engine.Stack(engine.ByID(event.PhysicalID))
 		if err == nil && child.ParentID == st.ID {
 			var timeline Timeline
-			timeline, err = s.timeline(child, v)
+			timeline, err = s.timeline(child)
 			timelines[event.LogicalID] = append(timelines[event.LogicalID], timeline...)
 		}
 		if unlessGone(err) != nil {
@@ -122,7 +136,7 @@ func begins(event, previous stack.Event) bool {
 	return previous.LogicalID == "" && !previous.Status.IsBusy() || event.Operation.ID != previous.Operation.ID && !event.Operation.Automatic
 }
 
-func (v *veil) operation(events []stack.Event, isLocal bool) Operation {
+func operationOf(events []stack.Event, isLocal bool) Operation {
 	first := events[0]
 	o := Operation{FirstEvent: first.Number, Began: first.Time}
 	// A stack that was copied from AWS has real times, and no clock.
@@ -155,9 +169,9 @@ func (v *veil) operation(events []stack.Event, isLocal bool) Operation {
 		}
 		span := &phase.Spans[open[event.LogicalID]]
 		span.End, span.Status, span.Cancelled, span.lastEvent = now.End, event.Status, wasCancelled(event), event.Number
-		span.PhysicalID, span.ended = v.Text(event.PhysicalID), event.Time
+		span.PhysicalID, span.ended = event.PhysicalID, event.Time
 		if !event.Status.IsBusy() {
-			span.Reason = v.Text(event.Reason)
+			span.Reason = event.Reason
 			delete(open, event.LogicalID)
 		}
 	}

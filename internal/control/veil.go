@@ -16,8 +16,8 @@ import (
 	"formwork/internal/value"
 )
 
-// veil hides the secrets of a stack and its nested stacks from views that quote more
-// than a finding does: whole templates, properties, attributes and logs.
+// veil is for views that quote more than a finding does: whole templates, properties, attributes and logs.
+// Beside the state's secrets, it hides the Defaults and the credentials of a stack and those around and in it.
 type veil struct {
 	redact.Secrets
 	sources []*source
@@ -31,13 +31,16 @@ type source struct {
 }
 
 func (s *Service) veilOf(st stack.Stack) (*veil, error) {
-	v := &veil{aim: explain.Aim{Scope: st.Scope, IsReal: s.AWSAccount != ""}}
+	secrets, err := s.secrets()
+	if err != nil {
+		return nil, err
+	}
+	v := &veil{Secrets: secrets, aim: explain.Aim{Scope: st.Scope, IsReal: s.AWSAccount != ""}}
 	if err := s.cover(v, st, true); err != nil {
 		return nil, err
 	}
 	// A nested stack's parameters and names may be made of its parents' secrets.
 	for st.ParentID != "" {
-		var err error
 		if st, err = s.Engine.Stack(engine.ByID(st.ParentID)); err != nil {
 			return v, unlessGone(err)
 		}
@@ -61,7 +64,6 @@ func (s *Service) cover(v *veil, st stack.Stack, withNested bool) error {
 	if err != nil {
 		return unlessGone(err)
 	}
-	s.addSecrets(&v.Secrets, st)
 	for _, number := range slices.Backward(st.Revisions) {
 		revision, err := s.Engine.Revision(st.ID, number)
 		if err != nil {

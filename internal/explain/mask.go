@@ -10,6 +10,15 @@ func (p *Plan) Mask(secrets *redact.Secrets) {
 	maskChanges(secrets, p.Changes)
 }
 
+// Mask hides secrets in all that an explanation says.
+func (e *Explanation) Mask(secrets *redact.Secrets) {
+	e.Summary = secrets.Text(e.Summary)
+	secrets.Findings(e.Findings)
+	for i, assumption := range e.Assumptions {
+		e.Assumptions[i] = secrets.Text(assumption)
+	}
+}
+
 func maskChanges(secrets *redact.Secrets, changes []Change) {
 	for i := range changes {
 		changes[i].PhysicalID = secrets.Text(changes[i].PhysicalID)

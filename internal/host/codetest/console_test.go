@@ -63,3 +63,53 @@ func TestTheLogOfAFunctionInAnotherStack(t *testing.T) {
 		w.contains(w.page("logs?stack="+export), "the requests of Seed", "seeded\nall tables")
 	}
 }
+
+func (w *world) hides(text, secret string) {
+	if w.Helper(); strings.Contains(text, secret) {
+		w.Errorf("%s shows in:\n%s", secret, text)
+	}
+}
+
+func TestAFunctionsLogHidesTheSecretsOfItsCallers(t *testing.T) {
+	w := withConsole(t, host.CodeOptions{})
+	w.ends(w.start("CreateStack", "provider", role+inline("Fn", node, seeder)+exportsFn), "CREATE_COMPLETE")
+	w.ends(w.start("CreateStack", "app", `Parameters: {Password: {Type: String, NoEcho: true}}
+Resources:
+  Seed: {Type: Custom::Seed, Properties: {ServiceToken: !ImportValue seeder, Password: !Ref Password}}`, `Password=it's "swordfish"`), "CREATE_COMPLETE")
+	for _, name := range []string{"provider", "app"} {
+		w.contains(w.page("logs?stack="+name), `"Password":"****"`)
+		w.hides(w.page("logs?stack="+name), "swordfish")
+	}
+}
+
+func TestAFunctionsLogHidesWhatResourcesMade(t *testing.T) {
+	const generator = `const response = require("cfn-response");
+exports.handler = (event, context) => response.send(event, context, response.SUCCESS, { Password: "sword" + "fish" }, "made", true);`
+	w := withConsole(t, host.CodeOptions{})
+	w.ends(w.start("CreateStack", "provider", role+inline("Fn", node, seeder)+exportsFn), "CREATE_COMPLETE")
+	w.create(role+inline("Generator", node, generator)+`  Made: {Type: Custom::Password, Properties: {ServiceToken: !GetAtt Generator.Arn}}
+  User: {Type: AWS::IAM::User}
+  Key: {Type: AWS::IAM::AccessKey, Properties: {UserName: !Ref User}}
+  Seed: {Type: Custom::Seed, Properties: {ServiceToken: !ImportValue seeder, Password: !GetAtt Made.Password, Key: !GetAtt Key.SecretAccessKey}}`, "CREATE_COMPLETE")
+	w.contains(w.page("logs?stack=provider"), `"Password":"****"`, `"Key":"****"`)
+	w.hides(w.page("logs?stack=app"), "swordfish")
+}
+
+func TestATracedScriptHidesAQuotedSecret(t *testing.T) {
+	w := withConsole(t, host.CodeOptions{Boot: true})
+	w.ends(w.start("CreateStack", "app", `Parameters: {Password: {Type: String, NoEcho: true}}
+Resources:
+  Server:
+    Type: AWS::EC2::Instance
+    Properties:
+      ImageId: ami-0a1b2c3d4e5f60001
+      UserData:
+        Fn::Base64: !Sub |
+          #!/bin/bash -x
+          PASSWORD="${Password}"
+          printf '%q\n' "$PASSWORD"
+          true "$(echo -n "$PASSWORD" | base64)"`, "Password=it's ä swordfish"), "CREATE_COMPLETE")
+	page := w.page("logs?stack=app")
+	w.contains(page, "+ PASSWORD=", "+ true ****")
+	w.hides(page, "swordfish")
+}
