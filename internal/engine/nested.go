@@ -183,6 +183,7 @@ func (n nestedStack) deploy(child *liveStack, request provider.Request) (*liveSt
 	var revision *compiled
 	childRequest := nestedRequest(n.revision.Settings, request.Properties)
 	n.unlocked(func() { revision, err = n.preparation(n.ctx, draft, childRequest, false).prepare() })
+	n.keepParameters(revision.Settings.Parameters) // the parent's events have them, even if the child is refused
 	if err == nil {
 		err = checkTypeChanges(draft.baseline, revision.Target)
 	}

@@ -12,6 +12,7 @@ import (
 	"formwork/internal/redact"
 	"formwork/internal/stack"
 	"formwork/internal/store"
+	"formwork/internal/template"
 	"formwork/internal/value"
 )
 
@@ -22,7 +23,7 @@ import (
 func secretsKept() store.Key { return key("state", "secrets-kept") }
 
 // KnownSecrets returns every text that views must mask: each NoEcho value that any stack or macro
-// was ever given, what functions made of those, and the secrets that became part of a physical id.
+// was ever given, what functions made of those, the secrets that resources made, and those that became part of a physical id.
 func (e *Engine) KnownSecrets() ([]string, error) {
 	known, err := store.List[string](e.config.Store, secretsBucket)
 	if err != nil {
@@ -99,6 +100,21 @@ func (t *task) keepEchoed(resource provider.Resource) {
 		secret.Add(text)
 		return !secret.AreIn(resource.PhysicalID) && !secret.AreIn(resource.Identifier)
 	})
+	t.keepSecrets(found)
+}
+
+// keepReported records the secrets that a resource has made: a custom resource's NoEcho data, and credentials.
+func (t *task) keepReported(attributes value.Value) {
+	found := secretTexts{}
+	if template.IsCustomResource(t.resource.Type) {
+		found.add(attributes) // another type's marked attributes only repeat its request
+	} else if facts, known := t.config.Catalog.Type(t.resource.Type); known {
+		for _, attribute := range attributes.Entries() {
+			if facts.IsSecret(attribute.Key) {
+				found.add(attribute.Value.Secret())
+			}
+		}
+	}
 	t.keepSecrets(found)
 }
 

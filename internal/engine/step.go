@@ -174,6 +174,7 @@ func (t *task) receive(progress provider.Progress, err error) {
 		}
 		progress = failed("InternalFailure", "%v", err)
 	}
+	t.keepReported(progress.Resource.Attributes)
 	if progress.Resource.PhysicalID == "" {
 		progress.Resource = step.Progress.Resource
 	} else if progress.Resource.PhysicalID != step.Progress.Resource.PhysicalID {
