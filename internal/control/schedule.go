@@ -18,12 +18,14 @@ type schedule struct {
 
 // awaited returns the resources that one waits for in a phase. A deletion waits the other way round.
 func (s schedule) awaited(phase stack.Status, logicalID string) []string {
-	switch phase {
-	case stack.CreateInProgress, stack.UpdateInProgress, stack.UpdateRollbackInProgress, stack.ImportInProgress:
-		return s.needs[logicalID]
-	default:
+	if deletes(phase) {
 		return s.neededBy[logicalID]
 	}
+	return s.needs[logicalID]
+}
+
+func deletes(phase stack.Status) bool {
+	return !slices.Contains([]stack.Status{stack.CreateInProgress, stack.UpdateInProgress, stack.UpdateRollbackInProgress, stack.ImportInProgress}, phase)
 }
 
 // takesRealTime reports whether a type's work is done by the user's own code, and so has no typical time.
@@ -123,9 +125,10 @@ func (s schedule) lengthOf(span Span) time.Duration {
 	return length
 }
 
-// markCriticalPath goes back from the work that ended last. Work starts the moment that
-// the last thing it waits for ends, so the references only have to settle ties.
+// markCriticalPath goes back from the failure that stopped a phase, or else from the work that ended last.
+// Work starts the moment that the last thing it waits for ends, so the references only have to settle ties.
 func (s schedule) markCriticalPath(p Phase) {
+	stopped := !deletes(p.Status) && slices.ContainsFunc(p.Spans, func(span Span) bool { return span.Status.IsFailure() && !span.Cancelled })
 	for next := (*Span)(nil); next == nil || next.Start > p.Start; {
 		rank := func(span *Span) int {
 			if next != nil && (span.LogicalID == next.LogicalID || slices.Contains(s.awaited(p.Status, next.LogicalID), span.LogicalID)) {
@@ -137,6 +140,9 @@ func (s schedule) markCriticalPath(p Phase) {
 		for i := range p.Spans {
 			span := &p.Spans[i]
 			if span.Cancelled || span.Status.IsBusy() || next != nil && (!span.endedBefore(*next) || span.End > next.Start) {
+				continue
+			}
+			if next == nil && stopped && !span.Status.IsFailure() {
 				continue
 			}
 			if last == nil || cmp.Or(cmp.Compare(span.End, last.End), rank(span)-rank(last), span.lastEvent-last.lastEvent) > 0 {
