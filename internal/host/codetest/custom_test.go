@@ -256,8 +256,7 @@ Resources: {Topic: {Type: AWS::SNS::Topic}}
 Outputs: {Part: {Value: {Fn::Transform: {Name: Shout, Parameters: {Text: !Ref Word}}}}}`
 	w.create(template, "CREATE_COMPLETE")
 	w.equal(w.output("Whole")+w.output("Part"), "helloHELLO")
-	w.contains(w.cloudFormation("CreateStack", "StackName", "other", "Capabilities.member.1", "CAPABILITY_AUTO_EXPAND",
-		"TemplateBody", strings.Replace(template, "Text:", "Fail:", 1)).JSON(), "Shout failed with: Error: no good")
+	w.contains(w.ends(w.start("CreateStack", "other", strings.Replace(template, "Text:", "Fail:", 1)), "ROLLBACK_COMPLETE"), "Shout failed with: Error: no good")
 }
 
 func TestInvoke(t *testing.T) {
