@@ -4,7 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
+	"strings"
 
 	"formwork/internal/diag"
 	"formwork/internal/engine"
@@ -28,7 +28,11 @@ func (s *Service) Heading(ctx context.Context, ref StackRef) (Heading, error) {
 	if err != nil {
 		return Heading{}, err
 	}
-	h := Heading{Summary: summaryOf(st), Protected: st.Protected, Drift: st.Drift.Status}
+	drift, err := s.recallDrift(st)
+	if err != nil {
+		return Heading{}, err
+	}
+	h := Heading{Summary: summaryOf(st), Protected: st.Protected, Drift: drift.status()}
 	for _, changeSet := range st.ChangeSets {
 		if changeSet.Execution == stack.Available {
 			h.Pending++
@@ -51,6 +55,30 @@ func (s *Service) open(ctx context.Context, ref StackRef) (stack.Stack, *veil, e
 	}
 	v, err := s.veilOf(st)
 	return st, v, err
+}
+
+// PhysicalIDs returns the ids of some stacks' resources, by stack id. They are masked, or a search would give secrets away.
+func (s *Service) PhysicalIDs(stacks []Summary) (map[string]string, error) {
+	ids := map[string]string{}
+	for _, st := range stacks {
+		_, resources, err := s.Engine.Resources(engine.ByID(st.ID))
+		if unlessGone(err) != nil {
+			return nil, err
+		}
+		var list strings.Builder
+		for _, resource := range resources {
+			list.WriteString(resource.PhysicalID + " ")
+		}
+		ids[st.ID] = list.String()
+	}
+	secrets, err := s.secrets()
+	if err != nil {
+		return nil, err
+	}
+	for stackID, list := range ids {
+		ids[stackID] = secrets.Text(list)
+	}
+	return ids, nil
 }
 
 // Diagnosis is an explanation beside its source lines.
@@ -121,33 +149,7 @@ func (s *Service) History(ctx context.Context, ref StackRef) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, event := range progress.Events {
-		progress.Events[i].PhysicalID, progress.Events[i].Reason = v.Text(event.PhysicalID), v.Text(event.Reason)
-	}
+	maskEvents(&v.Secrets, progress.Events)
 	slices.Reverse(progress.Events)
 	return progress.Events, nil
-}
-
-// LastDrift returns what the last detection found, and detects nothing. A nested stack has its own.
-func (s *Service) LastDrift(ctx context.Context, ref StackRef) (drift RecordedDrift, err error) {
-	st, v, err := s.open(ctx, ref)
-	if err != nil {
-		return drift, err
-	}
-	st, resources, err := s.Engine.Resources(engine.ByID(st.ID))
-	drift.Status, drift.Checked = st.Drift.Status, st.Drift.Time
-	for _, resource := range resources {
-		if resource.Current() != nil {
-			drift.Resources = append(drift.Resources, v.driftOf("", resource))
-		}
-	}
-	order := []stack.DriftStatus{stack.Gone, stack.Modified, stack.InSync, stack.NotChecked}
-	slices.SortStableFunc(drift.Resources, func(a, b ResourceDrift) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
-	return drift, err
-}
-
-// RecordedDrift is the result of a detection, with what has drifted first. Without one, it has no status.
-type RecordedDrift struct {
-	Drift
-	Checked time.Time
 }
