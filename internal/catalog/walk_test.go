@@ -54,9 +54,10 @@ func TestEveryTypeIsWhole(t *testing.T) {
 // A misspelt fact would otherwise do nothing, silently.
 func TestOverridesNameWhatExists(t *testing.T) {
 	flags := []string{"builtin", "open", "global", "signals", "snapshots", "stateful", "unchecked", "system-tags",
-		"takes", "naming", "name-suffix", "referent", "attribute", "attributes-under", "grows", "settled", "named", "demanded-by"}
+		"takes", "naming", "name-suffix", "referent", "attribute", "attributes-under", "grows", "settled", "named", "demanded-by",
+		"credential", "choice"}
 	lists := []string{"capability", "create-only", "identifier", "immutable", "interrupts", "name",
-		"snapshot-by-default", "unique", "holds", "exact", "per", "data-elsewhere"}
+		"snapshot-by-default", "unique", "holds", "exact", "per", "data-elsewhere", "unnamed", "acts", "husk"}
 	for subject, facts := range overrides() {
 		typ, known := New().Type("AWS::" + subject)
 		for _, f := range facts {
@@ -72,7 +73,7 @@ func TestOverridesNameWhatExists(t *testing.T) {
 				properties = f.args
 			case f.kind == "attaches":
 				properties = f.args[:3]
-			case f.kind == "replaces" || f.kind == "deprecated":
+			case f.kind == "replaces" || f.kind == "deprecated" || f.kind == "addressed-in":
 				properties = f.args[:1]
 			case f.kind == "value":
 				properties = append(format{text: f.args[1]}.variables(), f.args[0])
