@@ -171,7 +171,7 @@ func (c *Cloud) Exists(ctx context.Context, scope provider.Scope, parameterType,
 // cannot be looked up, the creation is left to find the conflict.
 func (c *Cloud) Identify(ctx context.Context, scope provider.Scope, typeName string, properties value.Value) (string, error) {
 	facts, known := c.config.Catalog.Type(typeName)
-	if !known {
+	if !known || facts.CustomName(properties) == "" || facts.Unaddressable(properties) != "" {
 		return "", nil
 	}
 	identifier := predictedIdentifier(facts, scope, properties)

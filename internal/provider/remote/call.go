@@ -94,6 +94,12 @@ func clientErrorOf(err error) (answer smithy.APIError, isClients bool) {
 	return answer, status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout && !isTimeout
 }
 
+// isServerFault reports whether AWS was reached, and answered with a failure of its own.
+func isServerFault(err error) bool {
+	var response interface{ HTTPStatusCode() int }
+	return errors.As(err, &response) && response.HTTPStatusCode() >= http.StatusInternalServerError
+}
+
 func isThrottling(code string) bool {
 	_, found := retry.DefaultThrottleErrorCodes[code]
 	return found
@@ -128,4 +134,20 @@ func lookupError(err error, notFoundCodes ...string) error {
 	default:
 		return diag.Invalid("%s", refused)
 	}
+}
+
+// readError is [lookupError] for Cloud Control, some of whose handlers fail every read of a resource.
+func readError(err error, notFoundCodes ...string) error {
+	if isServerFault(err) {
+		return diag.Invalid("AWS keeps failing: %s", describeFault(err))
+	}
+	return lookupError(err, notFoundCodes...)
+}
+
+// describeFault returns AWS's own words for an error, without the SDK's around them.
+func describeFault(err error) string {
+	if answer, isAnswer := errors.AsType[smithy.APIError](err); isAnswer {
+		return answer.ErrorCode() + ": " + answer.ErrorMessage()
+	}
+	return err.Error()
 }

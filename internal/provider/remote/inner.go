@@ -13,17 +13,17 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"formwork/internal/catalog"
+	"formwork/internal/diag"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
 	"formwork/internal/template"
 	"formwork/internal/value"
 )
 
-// A resource that Cloud Control cannot provision is the only one in a CloudFormation
+// A resource that Cloud Control cannot look after is the only one in a CloudFormation
 // stack, whose id serves as its identifier. Each creation has a stack of its own.
 const (
 	innerPrefix = "formwork-"
-	refOutput   = "Ref"
 	// noReplacement is the inner stacks' policy. CloudFormation would delete the old
 	// resource at once, and leave a rollback nothing to return to.
 	noReplacement = `{"Statement":[{"Effect":"Allow","Action":"Update:Modify","Principal":"*","Resource":"*"}]}`
@@ -36,13 +36,20 @@ func isInnerStack(identifier string) bool {
 	return isStack && strings.Contains(identifier, ":cloudformation:") && strings.HasPrefix(name, innerPrefix)
 }
 
+// needsStack reports whether Cloud Control could not make a new resource, find it again, or update it
+// without resetting a credential. CloudFormation can, since it gives a handler the last template's properties.
+func (s *step) needsStack(registered registration) bool {
+	return !registered.provisionable || s.facts.Builtin || s.facts.Unaddressable(s.Properties) != "" ||
+		embedsCredential(registered, s.facts.Coerce(s.Properties))
+}
+
 // innerStackName follows from the token, so a repeated creation finds the stack of the first.
 func (s *step) innerStackName() string {
-	return fmt.Sprintf("%s%.50s-%.50s-%s", innerPrefix, s.StackName, s.LogicalID, catalog.Random("${lower:12}", s.Token))
+	return fmt.Sprintf("%s%.50s-%.50s-%s", innerPrefix, s.StackName, s.LogicalID, catalog.Random("${lower:12}", s.token()))
 }
 
 // innerTemplate passes secrets as NoEcho parameters, since anyone who may list stacks can read a template.
-func (s *step) innerTemplate(registered registration) (body *string, parameters []types.Parameter) {
+func (s *step) innerTemplate() (body *string, parameters []types.Parameter) {
 	declared := value.Map()
 	var hide func(value.Value) value.Value
 	hide = func(part value.Value) value.Value {
@@ -59,9 +66,8 @@ func (s *step) innerTemplate(registered registration) (body *string, parameters 
 	}
 	resource := value.Map(value.Pair("Type", value.String(s.Type)), value.Pair("Properties", hide(s.Properties)))
 	document := value.Map(value.Pair("Description", value.String("Owned by formwork. Change it only through the stack "+s.StackID))).
-		WithPath([]string{"Resources", s.LogicalID}, resource).
-		WithPath([]string{"Outputs", refOutput, "Value", "Ref"}, value.String(s.LogicalID))
-	for _, attribute := range innerAttributes(s.facts, registered) {
+		WithPath([]string{"Resources", s.LogicalID}, resource)
+	for _, attribute := range s.outputs() {
 		read := value.Map(value.Pair("Fn::GetAtt", value.Strings(s.LogicalID, attribute)))
 		if isList(s.facts, attribute) {
 			read = value.Map(value.Pair("Fn::Join", value.List(value.String(listSeparator), read)))
@@ -74,18 +80,12 @@ func (s *step) innerTemplate(registered registration) (body *string, parameters 
 	return new(document.JSON()), parameters
 }
 
-// innerAttributes returns those that an inner stack puts out. An output is public, so none is a
-// credential. An Id that is the identifier is the Ref, and many of these types refuse to be asked for it.
-func innerAttributes(facts *catalog.Type, registered registration) []string {
-	return slices.DeleteFunc(slices.Clone(facts.Attributes()), func(name string) bool {
-		path := value.Path(strings.Split(name, "."))
-		isListed := slices.ContainsFunc(registered.paths("readOnlyProperties"), func(p value.Path) bool { return slices.Equal(p, path) })
-		return !isListed || facts.IsSecret(name) || isRef(facts, name) || !facts.IsTextual(name)
+// outputs returns the attributes that the inner stack puts out. Anyone who may list stacks sees
+// them, so they are only those that the template reads, and none is a credential.
+func (s *step) outputs() []string {
+	return slices.DeleteFunc(slices.Clone(s.Reads), func(name string) bool {
+		return s.facts.IsSecret(name) || s.facts.IsRef(name) || !s.facts.IsTextual(name)
 	})
-}
-
-func isRef(facts *catalog.Type, attribute string) bool {
-	return attribute == "Id" && slices.Equal(facts.PrimaryIdentifier, []string{attribute})
 }
 
 func isList(facts *catalog.Type, attribute string) bool {
@@ -100,26 +100,36 @@ func (s *step) sendStack(ctx context.Context) (provider.Progress, error) {
 		_, err := call(ctx, s.Cloud, client.DeleteStack, &cloudformation.DeleteStackInput{StackName: name, ClientRequestToken: token})
 		return s.sentStack(err)
 	}
-	registered, err := s.describe(ctx, s.Scope, s.Type)
-	if err != nil {
-		return s.unaccepted(err)
-	}
-	body, parameters := s.innerTemplate(registered)
+	body, parameters := s.innerTemplate()
 	capabilities, tags := []types.Capability{types.CapabilityCapabilityNamedIam}, []types.Tag{}
 	for _, tag := range ownTags(s.Tags) {
 		tags = append(tags, types.Tag{Key: &tag.Key, Value: &tag.Value})
 	}
-	if s.Action == provider.Create {
-		_, err = call(ctx, s.Cloud, client.CreateStack, &cloudformation.CreateStackInput{
-			StackName: name, ClientRequestToken: token, TemplateBody: body, Parameters: parameters, Capabilities: capabilities, Tags: tags,
-			StackPolicyBody: new(noReplacement),
-		})
-	} else {
-		_, err = call(ctx, s.Cloud, client.UpdateStack, &cloudformation.UpdateStackInput{
+	if s.Action == provider.Update {
+		_, err := call(ctx, s.Cloud, client.UpdateStack, &cloudformation.UpdateStackInput{
 			StackName: name, ClientRequestToken: token, TemplateBody: body, Parameters: parameters, Capabilities: capabilities, Tags: tags,
 		})
+		return s.sentStack(err)
+	}
+	created, err := call(ctx, s.Cloud, client.CreateStack, &cloudformation.CreateStackInput{
+		StackName: name, ClientRequestToken: token, TemplateBody: body, Parameters: parameters, Capabilities: capabilities, Tags: tags,
+		StackPolicyBody: new(noReplacement),
+	})
+	if err == nil {
+		s.note.Stack = cmp.Or(aws.ToString(created.StackId), s.note.Stack)
 	}
 	return s.sentStack(err)
+}
+
+// clearStack deletes an inner stack that has rolled back, and so is empty, to make way for another try.
+func (s *step) clearStack(ctx context.Context) (provider.Progress, error) {
+	_, err := call(ctx, s.Cloud, s.stacks(s.Scope).DeleteStack, &cloudformation.DeleteStackInput{StackName: &s.note.Stack})
+	if err == nil {
+		return s.again()
+	}
+	progress, err := s.unsent(err)
+	progress.Resource = provider.Resource{PhysicalID: s.note.Stack, Identifier: s.note.Stack}
+	return progress, err
 }
 
 func (s *step) sentStack(err error) (provider.Progress, error) {
@@ -161,33 +171,65 @@ func (s *step) followStack(ctx context.Context) (provider.Progress, error) {
 			return s.next(following)
 		}
 	}
-	resource := innerResource(s.facts, inner)
 	switch status := stack.Status(inner.StackStatus); {
 	case s.Action == provider.Delete && status != stack.DeleteFailed:
 		return s.next(following) // the deletion does not show yet
-	case s.Action == provider.Update && resource.PhysicalID != s.Current.PhysicalID && status == stack.UpdateComplete:
-		return failure(provider.NotUpdatable, "The update has changed the resource's id to %s, which formwork cannot follow.", resource.PhysicalID), nil
 	case status == stack.CreateComplete && s.Action == provider.Create, status == stack.UpdateComplete, s.note.Stage == reading:
-		return success(resource), nil
+		return s.stackSucceeded(ctx, inner)
 	case status == stack.CreateComplete:
 		return s.next(following) // the update does not show yet
 	}
-	reason, err := s.innerFailure(ctx, inner)
-	progress := failure(HandlerCode(reason), "%s", reason)
-	if s.Action == provider.Create {
-		progress.Resource = resource // the rollback must delete the stack
+	return s.stackFailed(ctx, inner)
+}
+
+func (s *step) stackSucceeded(ctx context.Context, inner types.Stack) (provider.Progress, error) {
+	resource, err := s.innerResource(ctx, s.Scope, s.facts, inner)
+	switch {
+	case err != nil && diag.AsError(err) == nil:
+		return provider.Progress{}, err
+	case resource.PhysicalID == resource.Identifier && s.note.Waits < maxReads:
+		return s.next(s.note.Stage) // the listing does not show it yet
+	case err != nil:
+		progress := failure(provider.GeneralFailure, "The request succeeded, but the resource's id cannot be read: %v", err)
+		if s.Action == provider.Create {
+			progress.Resource = resource
+		}
+		return progress, nil
+	case s.Action == provider.Update && resource.PhysicalID != s.Current.PhysicalID:
+		return failure(provider.NotUpdatable, "The update has changed the resource's id to %s, which formwork cannot follow.", resource.PhysicalID), nil
 	}
-	return progress, err
+	return success(resource), nil
+}
+
+func (s *step) stackFailed(ctx context.Context, inner types.Stack) (provider.Progress, error) {
+	reason, err := s.innerFailure(ctx, inner)
+	if err != nil {
+		return provider.Progress{}, err
+	}
+	id, status, code := aws.ToString(inner.StackId), stack.Status(inner.StackStatus), HandlerCode(reason)
+	isUndone := status == stack.RollbackComplete || status == stack.UpdateRollbackComplete
+	if isUndone && s.mayAwaitIAM(code, reason) && !s.Cancelled && s.note.Attempt+1 < maxAttempts {
+		if s.announceWaitForIAM(); s.Action == provider.Update {
+			return s.again()
+		}
+		s.note.Stack = id
+		return s.next(clearing)
+	}
+	progress := failure(code, "%s", reason)
+	if s.Action == provider.Create {
+		progress.Resource = provider.Resource{PhysicalID: id, Identifier: id} // the rollback must delete the stack
+	}
+	return progress, nil
 }
 
 // showsRequest reports whether an inner stack's status is the outcome of this step's request.
 // Reads lag behind writes, so it may still be that of an earlier one.
 func (s *step) showsRequest(ctx context.Context, inner types.Stack) (bool, error) {
 	page, err := call(ctx, s.Cloud, s.stacks(s.Scope).DescribeStackEvents, &cloudformation.DescribeStackEventsInput{StackName: inner.StackId})
-	if refusalOf(err) != nil {
-		return true, nil // credentials that may not read events leave only the status
-	} else if err != nil {
+	if isUnanswered(err) {
 		return false, err
+	} else if err != nil {
+		return true, nil // events that cannot be read leave only the status
 	}
 	return slices.ContainsFunc(page.StackEvents, func(event types.StackEvent) bool {
 		return aws.ToString(event.ClientRequestToken) == s.token() && aws.ToString(event.PhysicalResourceId) == aws.ToString(inner.StackId) &&
@@ -199,10 +241,10 @@ func (s *step) showsRequest(ctx context.Context, inner types.Stack) (bool, error
 func (s *step) innerFailure(ctx context.Context, inner types.Stack) (string, error) {
 	page, err := call(ctx, s.Cloud, s.stacks(s.Scope).DescribeStackEvents, &cloudformation.DescribeStackEventsInput{StackName: inner.StackId})
 	reason := cmp.Or(aws.ToString(inner.StackStatusReason), fmt.Sprintf("The stack %s is in %s.", s.note.Stack, inner.StackStatus))
-	if refusalOf(err) != nil {
-		return reason, nil
-	} else if err != nil {
+	if isUnanswered(err) {
 		return "", err
+	} else if err != nil {
+		return reason, nil
 	}
 	for _, event := range page.StackEvents {
 		text := aws.ToString(event.ResourceStatusReason)
@@ -223,17 +265,22 @@ func HandlerCode(reason string) string {
 	return cmp.Or(code, provider.GeneralFailure)
 }
 
-func innerResource(facts *catalog.Type, inner types.Stack) provider.Resource {
+// innerResource takes the physical id from the stack's resources. It is no output, since that of an API key holds the key.
+func (c *Cloud) innerResource(ctx context.Context, scope provider.Scope, facts *catalog.Type, inner types.Stack) (provider.Resource, error) {
 	outputs := map[string]string{}
 	for _, output := range inner.Outputs {
 		outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
 	}
 	id := aws.ToString(inner.StackId)
-	resource := provider.Resource{PhysicalID: cmp.Or(outputs[refOutput], id), Identifier: id, Attributes: value.Map()}
+	resource := provider.Resource{PhysicalID: id, Identifier: id, Attributes: value.Map(), OnDemand: true}
+	listed, err := c.Resources(ctx, scope, id)
+	if len(listed) > 0 {
+		resource.PhysicalID = cmp.Or(aws.ToString(listed[0].PhysicalResourceId), id)
+	}
 	for _, name := range facts.Attributes() {
 		var attribute value.Value
 		switch text, found := outputs[outputOf(name)]; {
-		case isRef(facts, name):
+		case facts.IsRef(name):
 			attribute = value.String(resource.PhysicalID)
 		case found && isList(facts, name):
 			attribute = value.Strings(slices.DeleteFunc(strings.Split(text, listSeparator), func(item string) bool { return item == "" })...)
@@ -242,10 +289,14 @@ func innerResource(facts *catalog.Type, inner types.Stack) provider.Resource {
 		}
 		resource.Attributes = resource.Attributes.With(name, attribute)
 	}
-	return resource
+	return resource, err
 }
 
 func (c *Cloud) readStack(ctx context.Context, scope provider.Scope, facts *catalog.Type, id string) (provider.Resource, value.Value, error) {
 	inner, err := c.DescribeStack(ctx, scope, id)
-	return innerResource(facts, inner), value.Unknown("Cloud Control cannot read " + facts.Name), err
+	if err != nil {
+		return provider.Resource{}, value.Value{}, err
+	}
+	resource, err := c.innerResource(ctx, scope, facts, inner)
+	return resource, value.Unknown("the resource is in an inner stack"), err
 }

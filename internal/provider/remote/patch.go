@@ -24,6 +24,9 @@ func (s *step) planPatch(ctx context.Context, registered registration) (provider
 		return s.unsent(err)
 	}
 	previous, wanted := s.modelOf(s.Previous, s.PreviousTags), s.modelOf(s.Properties, s.Tags)
+	if registered.fixesTags(s.facts.TagProperty()) {
+		previous = s.modelOf(s.Previous, s.Tags) // the resource keeps the stack's tags that it was made with
+	}
 	ours := s.facts.Tags(previous)
 	s.note.OthersTags = slices.DeleteFunc(ownTags(s.facts.Tags(live)), func(tag provider.Tag) bool {
 		return slices.ContainsFunc(ours, func(own provider.Tag) bool { return own.Key == tag.Key })
@@ -32,10 +35,15 @@ func (s *step) planPatch(ctx context.Context, registered registration) (provider
 	if p.compare(nil, previous, wanted); p.edits == nil && value.Equal(previous, wanted) {
 		return success(s.resourceOf(live)), nil
 	}
-	p.resend(registered.paths("writeOnlyProperties"), registered.paths("createOnlyProperties"))
-	if s.note.Patch = p.edits; p.edits == nil {
+	switch stuck := p.resend(registered, previous); {
+	case p.edits == nil:
 		return success(s.resourceOf(live)), nil
+	case stuck != nil:
+		return s.untouched(failure(provider.NotUpdatable, "Cloud Control can keep %s only if it is sent again, which would reset the credential in it. "+
+			"Change that property in the same update, or give the resource a new logical id.", strings.Join(stuck, "."))), nil
 	}
+	p.removeHusks()
+	s.note.Patch = p.edits
 	return s.next(sending)
 }
 
@@ -76,30 +84,44 @@ func (p *patcher) compare(path value.Path, previous, wanted value.Value) {
 	}
 }
 
-// resend adds the write-only properties. The live resource lacks them, so an update without them would unset them.
-func (p *patcher) resend(writeOnly, createOnly []value.Path) {
-	for _, path := range writeOnly {
-		if !isSet(p.wanted, path) {
-			continue
-		}
+// resend adds the write-only properties. The live resource lacks them, so an update without them would
+// unset them. But a handler takes each for new, so a credential or an order goes only if it has changed.
+// It returns the path of settings that can be neither sent nor left out, because a credential is among them.
+func (p *patcher) resend(registered registration, previous value.Value) (stuck value.Path) {
+	for _, declared := range updatableWriteOnly(registered, p.wanted) {
+		path := declared
 		if star := slices.Index(path, "*"); star >= 0 {
 			path = path[:star] // items have no address that lasts, so the whole list goes
 		}
 		for len(path) > 1 && !p.live.Get(path[:len(path)-1]...).IsMap() {
 			path = path[:len(path)-1]
 		}
-		if !slices.ContainsFunc(createOnly, func(fixed value.Path) bool {
-			return startsWith(path, fixed) || startsWith(fixed, path) && isSet(p.wanted, fixed)
-		}) {
+		sent := p.wanted.Get(path...)
+		switch isSame := value.Equal(previous.Get(path...), sent); {
+		case p.covers(path) || touchesCreateOnly(registered, p.wanted, path):
+		case !isSame || !p.facts.Acts(path[0]) && !holdsCredential(path[len(path)-1], sent):
 			p.set(path)
+		case !p.facts.Acts(path[0]) && !catalog.IsCredential(declared[len(declared)-1], sent):
+			stuck = path
+		}
+	}
+	return stuck
+}
+
+// removeHusks takes out the empty objects that a handler reads and then refuses.
+func (p *patcher) removeHusks() {
+	for _, path := range p.facts.Husks(p.live) {
+		if !p.covers(path) && p.wanted.Follow(path).IsAbsent() {
+			p.edits = append(p.edits, edit{"remove", path})
 		}
 	}
 }
 
+func (p *patcher) covers(path value.Path) bool {
+	return slices.ContainsFunc(p.edits, func(e edit) bool { return startsWith(path, e.Path) })
+}
+
 func (p *patcher) set(path value.Path) {
-	if slices.ContainsFunc(p.edits, func(e edit) bool { return startsWith(path, e.Path) }) {
-		return
-	}
 	switch isLive, isWanted := !p.live.Get(path...).IsAbsent(), !p.wanted.Get(path...).IsAbsent(); {
 	case isLive && isWanted:
 		p.edits = append(p.edits, edit{"replace", path})
@@ -112,15 +134,4 @@ func (p *patcher) set(path value.Path) {
 
 func startsWith(path, prefix value.Path) bool {
 	return len(prefix) <= len(path) && slices.Equal(path[:len(prefix)], prefix)
-}
-
-// isSet reports whether a model has anything at a path, in which * stands for any item.
-func isSet(model value.Value, path value.Path) bool {
-	switch {
-	case len(path) == 0 || model.IsAbsent():
-		return !model.IsAbsent()
-	case path[0] == "*":
-		return slices.ContainsFunc(model.Items(), func(item value.Value) bool { return isSet(item, path[1:]) })
-	}
-	return isSet(model.Get(path[0]), path[1:])
 }

@@ -1,7 +1,7 @@
 // Package remote is a real AWS account as a [provider.Provider] and a [provider.Account].
 //
-// Resources are made through the Cloud Control API (resource.go), and the types that it
-// cannot provision through a CloudFormation stack of one resource (inner.go). Each poll
+// Resources are made through the Cloud Control API (resource.go), and those that it
+// cannot look after through a CloudFormation stack of one resource (inner.go). Each poll
 // does one short thing, and whatever a repeat must do alike is in the note that the engine
 // has journaled before.
 package remote
@@ -42,6 +42,8 @@ type Cloud struct {
 	Calls, Throttled atomic.Int64
 
 	config Config
+	// caller is the ARN of whoever the credentials belong to.
+	caller string
 	// turns caps the requests that are under way at once.
 	turns chan struct{}
 	// types holds a registration for each region and type that was described.
@@ -80,6 +82,7 @@ func New(ctx context.Context, config Config) (*Cloud, error) {
 		return nil, fmt.Errorf("cannot tell which AWS account the credentials are for: %w", err)
 	}
 	c.Home = provider.Scope{Account: aws.ToString(identity.Account), Region: config.AWS.Region}
+	c.caller = aws.ToString(identity.Arn)
 	return c, nil
 }
 

@@ -101,7 +101,7 @@ func TestCreationSendsTheSchemasTypesAndNoSystemTags(t *testing.T) {
 	}
 }
 
-func TestAPatchResendsWriteOnlyPropertiesAndKeepsOthersChanges(t *testing.T) {
+func TestAPatchKeepsOthersChanges(t *testing.T) {
 	cloud, d := drive(t)
 	create := d.Request(provider.Create, "AWS::SecretsManager::Secret",
 		parse(t, `{"Description": "old", "SecretString": "hunter2", "Tags": [{"Key": "own", "Value": "1"}]}`))
@@ -110,14 +110,15 @@ func TestAPatchResendsWriteOnlyPropertiesAndKeepsOthersChanges(t *testing.T) {
 	byHand.Tags = []provider.Tag{{Key: "theirs", Value: "1"}}
 	d.Must(byHand)
 
-	update := d.Next(provider.Update, create, made, create.Properties.With("Description", value.String("new")).Without("Tags"))
+	update := d.Next(provider.Update, create, made, create.Properties.With("Description", value.String("new")).Without("Tags").
+		With("SecretString", value.String("hunter3")))
 	planned, err := d.Provider.Poll(t.Context(), update, d.Start(update))
-	if err != nil || strings.Contains(planned.State, "hunter2") {
+	if err != nil || strings.Contains(planned.State, "hunter") {
 		t.Errorf("the journal would hold %s, %v", planned.State, err)
 	}
 	d.Finish(update, planned)
-	want := `[{"op":"replace","path":"/Description","value":"new"},{"op":"replace","path":"/Tags","value":[{"Key":"theirs","Value":"1"}]},` +
-		`{"op":"add","path":"/SecretString","value":"hunter2"}]`
+	want := `[{"op":"replace","path":"/Description","value":"new"},{"op":"add","path":"/SecretString","value":"hunter3"},` +
+		`{"op":"replace","path":"/Tags","value":[{"Key":"theirs","Value":"1"}]}]`
 	if body := sent(cloud, "UpdateResource"); !strings.Contains(body, want) {
 		t.Errorf("sent %s, want %s", body, want)
 	}

@@ -14,8 +14,7 @@ import (
 
 const (
 	// tokenLife is a little less than the 36 hours for which Cloud Control knows a client token.
-	tokenLife   = 35 * time.Hour
-	maxAttempts = 5
+	tokenLife = 35 * time.Hour
 	// maxReads is how often a new resource is looked for, since it may take a moment to show.
 	maxReads = 8
 )
@@ -65,7 +64,7 @@ func (s *step) send(ctx context.Context) (provider.Progress, error) {
 		s.note.Stack = s.innerStackName()
 		return s.next(sending)
 	case isNotFound(err) && s.Action == provider.Delete:
-		return success(s.Current), nil
+		return s.missing(), nil
 	}
 	return s.unaccepted(err)
 }
@@ -102,57 +101,38 @@ func (s *step) receive(ctx context.Context, event progressEvent) (provider.Progr
 	return s.next(following)
 }
 
-// failed tries again where the handlers' contract allows it, unless that could make a second resource.
-func (s *step) failed(ctx context.Context, event progressEvent) (provider.Progress, error) {
-	code := cmp.Or(event.ErrorCode, provider.GeneralFailure)
-	if s.Action == provider.Delete && code == provider.NotFound {
-		return success(s.Current), nil
-	}
-	mayRepeat := slices.Contains([]string{"Throttling", "NetworkFailure", "ServiceInternalError", provider.ResourceConflict}, code)
-	progress := failure(code, "Resource handler returned message: \"%s\" (RequestToken: %s, HandlerErrorCode: %s)",
-		cmp.Or(event.StatusMessage, event.OperationStatus), event.RequestToken, code)
-	// A handler names the resource that was in its way just as it names its own.
-	isOthers := s.note.Taken || code == provider.AlreadyExists || strings.Contains(strings.ToLower(event.StatusMessage), "already exist")
-	switch {
-	case s.Action != provider.Create:
-	case s.note.Identifier == "" || isOthers:
-		mayRepeat = code == "Throttling"
-	default:
-		_, err := s.get(ctx, s.Scope, s.Type, s.note.Identifier)
-		if err != nil && refusalOf(err) == nil {
-			return provider.Progress{}, err
-		}
-		if !mayRepeat || !isNotFound(err) {
-			mayRepeat, progress.Resource = false, s.resourceOf(value.Map())
-		}
-	}
-	if mayRepeat && !s.Cancelled && s.note.Attempt+1 < maxAttempts {
-		return s.again()
-	}
-	return progress, nil
-}
-
-// again plans the request anew, under another client token.
-func (s *step) again() (provider.Progress, error) {
-	s.note = note{Stage: s.note.Stage, Attempt: s.note.Attempt + 1, NotBefore: time.Now().Add(s.backoff(s.note.Attempt + 1))}
-	return s.next(planning)
-}
-
 // read ends a request that has succeeded.
 func (s *step) read(ctx context.Context) (provider.Progress, error) {
 	live, err := s.get(ctx, s.Scope, s.Type, s.note.Identifier)
-	refused := refusalOf(err)
 	switch {
 	case err == nil:
 		return success(s.resourceOf(live)), nil
-	case refused == nil:
+	case refusalOf(err) == nil:
 		return provider.Progress{}, err
 	case s.note.Waits < maxReads:
 		return s.next(reading)
 	}
-	progress := failure(provider.GeneralFailure, "The request succeeded, but the resource cannot be read: %s", refused.message)
-	progress.Resource = s.resourceOf(value.Map())
+	progress := s.unread(err)
+	if isNotFound(err) && s.Action == provider.Create {
+		progress.Resource.Attributes = value.Unknown("Cloud Control has never found the resource")
+	}
 	return progress, nil
+}
+
+// unread fails a request that has succeeded. The ids let a rollback undo it.
+func (s *step) unread(err error) provider.Progress {
+	progress := failure(provider.GeneralFailure, "The request succeeded, but the resource cannot be read: %s", describeFault(err))
+	progress.Resource = s.resourceOf(value.Map())
+	return progress
+}
+
+// missing ends a deletion that found nothing, which proves nothing about a resource that was never found.
+func (s *step) missing() provider.Progress {
+	if s.Current.Attributes.IsUnknown() {
+		return failure(provider.GeneralFailure, "Cloud Control made the %s %s but has never found it since, so it may still exist. "+
+			"Delete it by hand, and then delete the stack and retain this resource.", s.Type, s.Current.Identifier)
+	}
+	return success(s.Current)
 }
 
 func (s *step) resourceOf(live value.Value) provider.Resource {
@@ -191,9 +171,9 @@ func certain(scope provider.Scope, spell func(catalog.Birth) string) string {
 	return text
 }
 
-// predictedIdentifier returns the identifier that properties with a name of their own lead to, or "".
+// predictedIdentifier returns the identifier that properties lead to, or "" if part of it is yet to be made up.
 func predictedIdentifier(facts *catalog.Type, scope provider.Scope, properties value.Value) string {
-	if facts.CustomName(properties) == "" || facts.Numbered() {
+	if facts.Numbered() {
 		return ""
 	}
 	identifier := certain(scope, func(birth catalog.Birth) string {
@@ -227,7 +207,7 @@ func (c *Cloud) Identifiers(ctx context.Context, scope provider.Scope, typeName 
 	for in := map[string]string{"TypeName": typeName}; ; {
 		page, err := cloudControl[answer](ctx, c, scope, "ListResources", in)
 		if err != nil {
-			return nil, lookupError(err)
+			return nil, readError(err)
 		}
 		for _, description := range page.ResourceDescriptions {
 			identifiers = append(identifiers, description.Identifier)
@@ -251,7 +231,7 @@ func (c *Cloud) Read(ctx context.Context, scope provider.Scope, typeName, identi
 	}
 	live, err := c.get(ctx, scope, typeName, identifier)
 	if err != nil {
-		return provider.Resource{}, value.Value{}, lookupError(err, "ResourceNotFoundException")
+		return provider.Resource{}, value.Value{}, readError(err, "ResourceNotFoundException")
 	}
 	return resourceOf(facts, scope, identifier, live), live, nil
 }

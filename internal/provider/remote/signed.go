@@ -105,12 +105,12 @@ func (c *Cloud) exchange(api service, request *http.Request) ([]byte, error) {
 		return answer, err
 	}
 	code, message := api.readError(answer)
-	if header, _, _ := strings.Cut(response.Header.Get("X-Amzn-Errortype"), ":"); cmp.Or(code, header) == "" {
-		return nil, fmt.Errorf("%s answered %s", api.id, response.Status)
-	} else if code == "" {
-		code = header
+	header, _, _ := strings.Cut(response.Header.Get("X-Amzn-Errortype"), ":")
+	cause := fmt.Errorf("%s answered %s", api.id, response.Status)
+	if code = cmp.Or(code, header); code != "" {
+		cause = &smithy.GenericAPIError{Code: code, Message: message}
 	}
-	return nil, &smithyhttp.ResponseError{Response: &smithyhttp.Response{Response: response}, Err: &smithy.GenericAPIError{Code: code, Message: message}}
+	return nil, &smithyhttp.ResponseError{Response: &smithyhttp.Response{Response: response}, Err: cause}
 }
 
 // endpointSource is the environment or a profile, as the SDK has loaded it.

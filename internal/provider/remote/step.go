@@ -3,19 +3,14 @@ package remote
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
-
 	"formwork/internal/catalog"
+	"formwork/internal/eval"
 	"formwork/internal/provider"
-	"formwork/internal/value"
 )
 
 // metadataType is the CDK's note to AWS. Nothing stands behind it.
@@ -29,6 +24,7 @@ const (
 	sending   stage = "send"   // may have sent already
 	following stage = "follow" // asks how the request stands
 	reading   stage = "read"   // reads the ids and attributes
+	clearing  stage = "clear"  // deletes an inner stack whose creation is to be tried again
 )
 
 // note is a request's [provider.Progress.State]. It holds no property's value, since any may be secret.
@@ -49,6 +45,8 @@ type note struct {
 	// Waits counts this stage's polls, and NotBefore is the time of the next.
 	Waits     int       `json:"waits,omitempty"`
 	NotBefore time.Time `json:"notBefore,omitzero"`
+	// Faults counts the polls in a row whose reads AWS has failed.
+	Faults int `json:"faults,omitempty"`
 }
 
 // step is one poll of one request.
@@ -57,6 +55,8 @@ type step struct {
 	provider.Request
 	note  note
 	facts *catalog.Type
+	// messages become events, unless this poll ends the request.
+	messages []string
 }
 
 // Start implements [provider.Provider]. All the work is in the polls.
@@ -93,6 +93,17 @@ func (c *Cloud) Poll(ctx context.Context, request provider.Request, last provide
 	if err := sleep(ctx, min(time.Until(s.note.NotBefore), longestWait)); err != nil {
 		return last, err
 	}
+	before := s.note
+	s.note.Faults = 0
+	progress, err := s.advance(ctx)
+	if err != nil && ctx.Err() == nil {
+		s.note = before
+		return s.unanswered(err)
+	}
+	return progress, err
+}
+
+func (s *step) advance(ctx context.Context) (provider.Progress, error) {
 	switch inner := s.note.Stack != ""; {
 	case s.note.Stage == planning:
 		return s.plan(ctx)
@@ -102,6 +113,8 @@ func (c *Cloud) Poll(ctx context.Context, request provider.Request, last provide
 		return s.sendStack(ctx)
 	case s.note.Stage == sending:
 		return s.send(ctx)
+	case s.note.Stage == clearing:
+		return s.clearStack(ctx)
 	case inner:
 		return s.followStack(ctx)
 	case s.note.Stage == following:
@@ -118,7 +131,15 @@ func (s *step) plan(ctx context.Context) (provider.Progress, error) {
 		return s.next(sending)
 	}
 	s.note.Identifier = s.Current.Identifier
+	if property := s.facts.Unaddressable(s.Properties); property != "" && s.Action != provider.Create {
+		// Under that identifier it would find nothing, or another resource.
+		return s.untouched(failure(provider.NotUpdatable, "Cloud Control cannot address a %s with this %s, so formwork has left it as it is. "+
+			"Under a new logical id, it would be made in a way that works.", s.Type, property)), nil
+	}
 	if s.Action == provider.Delete {
+		if s.note.Attempt == 0 && s.facts.DefaultDeletionPolicy(s.Properties) == string(eval.Snapshot) {
+			s.messages = append(s.messages, finalSnapshot)
+		}
 		return s.next(sending)
 	}
 	registered, err := s.describe(ctx, s.Scope, s.Type)
@@ -127,19 +148,24 @@ func (s *step) plan(ctx context.Context) (provider.Progress, error) {
 		return s.unsent(err)
 	case s.Action == provider.Update:
 		return s.planPatch(ctx, registered)
-	case !registered.provisionable || s.facts.Builtin:
+	case s.needsStack(registered):
 		s.note.Stack = s.innerStackName()
 	default:
 		// Only a failed creation's own resource may be deleted by the rollback.
 		if identifier := predictedIdentifier(s.facts, s.Scope, s.Properties); identifier != "" {
 			_, err = s.get(ctx, s.Scope, s.Type, identifier)
-			if s.note.Taken = !isNotFound(err); err != nil && refusalOf(err) == nil {
+			if isUnanswered(err) {
 				return provider.Progress{}, err
 			}
+			// A chosen name that cannot be looked up may be in use.
+			s.note.Taken = err == nil || !isNotFound(err) && s.facts.CustomName(s.Properties) != ""
 		}
 	}
 	return s.next(sending)
 }
+
+// finalSnapshot is said because Cloud Control has no way to pass a DeletionPolicy to a handler.
+const finalSnapshot = "Cloud Control may take a final snapshot, whatever the policy. It stays in the account, and is billed, until you delete it."
 
 // next has the engine journal the note and poll again: at once for a new stage, and else after a pause.
 func (s *step) next(to stage) (provider.Progress, error) {
@@ -151,8 +177,13 @@ func (s *step) next(to stage) (provider.Progress, error) {
 	} else {
 		s.note.Stage, s.note.Waits = to, 0
 	}
+	return s.stay()
+}
+
+// stay has the engine journal the note as it is, and poll again.
+func (s *step) stay() (provider.Progress, error) {
 	state, err := json.Marshal(s.note)
-	return provider.Progress{Status: provider.InProgress, External: true, State: string(state)}, err
+	return provider.Progress{Status: provider.InProgress, External: true, State: string(state), Messages: s.messages}, err
 }
 
 func success(resource provider.Resource) provider.Progress {
@@ -161,6 +192,12 @@ func success(resource provider.Resource) provider.Progress {
 
 func failure(code, format string, args ...any) provider.Progress {
 	return provider.Progress{Status: provider.Failed, Failure: provider.Failure{Code: code, Message: fmt.Sprintf(format, args...)}}
+}
+
+// untouched marks the failure of a request that has sent nothing, so that no rollback tries to undo it.
+func (s *step) untouched(failed provider.Progress) provider.Progress {
+	failed.Failure.Untouched = s.note.Attempt == 0
+	return failed
 }
 
 // unsent answers for an error that came before anything was sent.
@@ -201,36 +238,4 @@ func (s *step) token() string { return fmt.Sprintf("%s-%d", s.Token, s.note.Atte
 
 func ownTags(tags []provider.Tag) []provider.Tag {
 	return slices.DeleteFunc(slices.Clone(tags), func(tag provider.Tag) bool { return catalog.IsSystemTag(tag.Key) })
-}
-
-// registration is what AWS's registry says of a type. It is newer than the catalog.
-type registration struct {
-	provisionable bool
-	schema        value.Value
-}
-
-// paths returns one of the schema's lists of properties.
-func (r registration) paths(list string) (paths []value.Path) {
-	for _, pointer := range r.schema.Get(list).Texts() {
-		paths = append(paths, strings.Split(strings.TrimPrefix(pointer, "/properties/"), "/"))
-	}
-	return paths
-}
-
-func (c *Cloud) describe(ctx context.Context, scope provider.Scope, typeName string) (registration, error) {
-	key := [2]string{scope.Region, typeName}
-	if known, found := c.types.Load(key); found {
-		return known.(registration), nil
-	}
-	described, err := call(ctx, c, c.stacks(scope).DescribeType, &cloudformation.DescribeTypeInput{Type: types.RegistryTypeResource, TypeName: &typeName})
-	if err != nil {
-		return registration{}, err
-	}
-	schema, err := value.ParseJSON(aws.ToString(described.Schema))
-	if err != nil {
-		return registration{}, errors.Join(fmt.Errorf("cannot read AWS's schema of %s", typeName), err)
-	}
-	registered := registration{described.ProvisioningType != types.ProvisioningTypeNonProvisionable, value.Detached(schema)}
-	c.types.Store(key, registered)
-	return registered, nil
 }

@@ -1,5 +1,5 @@
 // Package remotetest stands in for AWS in tests: a second formwork, behind a proxy that is
-// slow, throttles, fails, loses answers, and refuses what Cloud Control cannot provision.
+// slow, throttles, fails, loses answers, and has the ways of AWS that the local cloud lacks (quirks.go).
 package remotetest
 
 import (
@@ -15,7 +15,6 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -36,15 +35,6 @@ const (
 	Region  = "us-east-1"
 )
 
-// isProvisionable leaves out types that AWS's registry listed as NON_PROVISIONABLE in July 2026.
-func isProvisionable(typeName string) bool {
-	return !slices.Contains([]string{
-		"AWS::IAM::Policy", "AWS::IAM::AccessKey", "AWS::SQS::QueuePolicy", "AWS::SNS::TopicPolicy", "AWS::Route53::RecordSet",
-		"AWS::Route53::RecordSetGroup", "AWS::CertificateManager::Certificate", "AWS::CodeBuild::Project", "AWS::EC2::NetworkAclEntry",
-		"AWS::ElasticLoadBalancingV2::ListenerCertificate",
-	}, typeName)
-}
-
 // Call is a request that reached the proxy.
 type Call struct {
 	// Operation is the HTTP method for S3.
@@ -62,6 +52,7 @@ type Cloud struct {
 	calls     []Call
 	dice      *rand.Rand
 	intercept func(Call, *httptest.ResponseRecorder)
+	quirks    quirks
 }
 
 // Start serves a new, empty cloud on a loopback port.
@@ -70,7 +61,7 @@ func Start() (*Cloud, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cloud{Host: h}
+	c := &Cloud{Host: h, quirks: quirks{failed: map[string]Failure{}}}
 	c.server = httptest.NewServer(c)
 	c.URL = c.server.URL
 	return c, nil
@@ -181,9 +172,8 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Cloud) answer(answer *httptest.ResponseRecorder, r *http.Request, call Call, form url.Values) {
-	var in struct{ TypeName string }
-	if json.Unmarshal([]byte(call.Body), &in) == nil && !isProvisionable(in.TypeName) {
-		Refuse(answer, call, http.StatusBadRequest, "UnsupportedActionException", "Resource type "+in.TypeName+" does not support this action")
+	x := newExchange(c, call, form, r, answer)
+	if x.answerAsAWS() {
 		return
 	}
 	c.Host.ServeHTTP(answer, r.WithContext(context.WithoutCancel(r.Context())))
@@ -192,6 +182,8 @@ func (c *Cloud) answer(answer *httptest.ResponseRecorder, r *http.Request, call 
 		if !isProvisionable(form.Get("TypeName")) {
 			answer.Body = bytes.NewBufferString(strings.Replace(answer.Body.String(), "FULLY_MUTABLE", "NON_PROVISIONABLE", 1))
 		}
+	case "GetResource":
+		x.showHusks()
 	case "CreateResource", "UpdateResource", "DeleteResource":
 		// AWS never has the outcome at once.
 		var out struct {
