@@ -54,6 +54,11 @@ func Open(ctx context.Context, databaseURL string, options host.Options) (_ *Ser
 		return nil, errors.New("the database's URL must be like postgres://USER@HOST/DATABASE") // the error may quote a password
 	}
 	config.MaxConns = max(config.MaxConns, fewestConnections)
+	config.AfterConnect = func(ctx context.Context, connection *pgx.Conn) error {
+		// The job queue's own statements take the default level, and at a stricter one they fail each other.
+		_, err := connection.Exec(ctx, `SET default_transaction_isolation = 'read committed'`)
+		return err
+	}
 	options.Catalog = cmp.Or(options.Catalog, catalog.New())
 	s := &Server{options: options, log: cmp.Or(options.Access.Log, slog.Default())}
 	if s.account, err = options.Connect(options.Catalog); err != nil {

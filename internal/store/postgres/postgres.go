@@ -32,6 +32,12 @@ func migrations() []string {
 // A server that stalls while it has the turn loses its connection.
 const lock = `SET LOCAL idle_in_transaction_session_timeout = '5s'; SELECT pg_advisory_xact_lock(x'6677726b'::int)`
 
+// transact runs work at READ COMMITTED, whatever the database's default. At a stricter level the
+// snapshot would date from before the wait for the lock, and hide the commit that was waited for.
+func transact(ctx context.Context, pool *pgxpool.Pool, work func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, work)
+}
+
 // queryTimeout bounds a read or a commit, so that a lost database fails calls and does not hang them.
 const queryTimeout = 30 * time.Second
 
@@ -40,7 +46,7 @@ var ErrConflict = errors.New("another server changed the same records")
 
 // Migrate brings a database to this version's format. It leaves one in a newer format as it is.
 func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
-	return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
+	return transact(ctx, pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, lock+`; CREATE TABLE IF NOT EXISTS formwork_format (version int PRIMARY KEY)`); err != nil {
 			return err
 		}

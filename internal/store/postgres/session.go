@@ -102,7 +102,7 @@ func (s *Session) Commit(writes []store.Write) error {
 	for bucket := range s.sizes {
 		batch.Queue(`SELECT count(*) FROM formwork_records WHERE bucket = $1`, []byte(bucket)).QueryRow(into(sizes, bucket))
 	}
-	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	err := transact(ctx, s.pool, func(tx pgx.Tx) error {
 		if err := s.validate(ctx, tx); err != nil {
 			return err
 		}
