@@ -8,6 +8,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"html"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -16,6 +18,7 @@ import (
 	"strings"
 
 	"formwork/internal/provider/custom"
+	"formwork/internal/value"
 )
 
 // Access says who can reach a server, and how. The zero value trusts whoever is on this machine.
@@ -107,12 +110,12 @@ func (a Access) guard(isLoopback bool, next http.Handler) http.Handler {
 			if a.Log != nil {
 				a.Log.Warn("request without the token", "from", r.RemoteAddr) // its path may be a mistyped token
 			}
-			http.Error(w, "this server needs its token, as the first segment of the URL's path", http.StatusForbidden)
+			forbid(w, r, "this server needs its token, as the first segment of the URL's path")
 		case isLoopback && !a.BehindProxy && a.URL == "" && !isLocalName(r.Host):
 			// A page's own name may have been made to resolve to this machine.
-			http.Error(w, "formwork answers only to an IP address, localhost or *.localhost", http.StatusForbidden)
+			forbid(w, r, "formwork answers only to an IP address, localhost or *.localhost")
 		case a.isCrossSite(inner):
-			http.Error(w, "formwork does not answer requests from other sites' pages", http.StatusForbidden)
+			forbid(w, r, "formwork does not answer requests from other sites' pages")
 		case r.URL.Path == "/"+a.Token && a.Token != "" && isConsole(inner):
 			// The console's links are relative, and would lose the token.
 			http.Redirect(w, r, r.URL.Path+"/", http.StatusFound)
@@ -120,6 +123,35 @@ func (a Access) guard(isLoopback bool, next http.Handler) http.Handler {
 			next.ServeHTTP(w, inner)
 		}
 	})
+}
+
+// forbid turns a request away in its own protocol, so that AWS's clients can show the message.
+// It goes by the headers and the address alone, since a stranger's body is not read.
+func forbid(w http.ResponseWriter, r *http.Request, message string) {
+	query := r.URL.Query()
+	signature := r.Header.Get("Authorization") + query.Get("X-Amz-Credential")
+	isSignedFor := func(service string) bool { return strings.Contains(signature, service+"/aws4_request") }
+	isQuery := query.Has("Action") || strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded")
+	problem := "<Code>AccessDenied</Code><Message>" + html.EscapeString(message) + "</Message>"
+	contentType, body := "text/xml", ""
+	switch {
+	case isSignedFor("/s3"):
+		body = "<Error>" + problem + "</Error>"
+	case isSignedFor("/ec2"):
+		body = "<Response><Errors><Error>" + problem + "</Error></Errors></Response>"
+	case isQuery || isSignedFor("/route53") || isSignedFor("/cloudfront"):
+		body = "<ErrorResponse><Error><Type>Sender</Type>" + problem + "</Error></ErrorResponse>"
+	case isSignedFor("") || r.Header.Get("X-Amz-Target") != "":
+		const code = "AccessDeniedException"
+		w.Header().Set("X-Amzn-Errortype", code)
+		contentType, body = "application/json", value.Map(value.Pair("__type", value.String(code)), value.Pair("message", value.String(message))).JSON()
+	default:
+		http.Error(w, message, http.StatusForbidden)
+		return
+	}
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(http.StatusForbidden)
+	_, _ = io.WriteString(w, body) // a failed write means that the caller has gone
 }
 
 // admit returns a request as it would be without a token, and whether it had the right one.

@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,9 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/smithy-go"
 
 	"formwork/internal/host"
 )
@@ -46,7 +50,7 @@ func TestARequestWithoutTheTokenGetsNothing(t *testing.T) {
 			host.ConsolePrefix, host.OwnPrefix + "call/List", host.HealthPath, host.MetricsPath,
 		} {
 			for _, method := range []string{http.MethodGet, http.MethodPost} {
-				if status, body := fetch(t, http.DefaultClient, method, bare+prefix+path); status != http.StatusForbidden || body != refusal {
+				if status, body := fetch(t, http.DefaultClient, method, bare+prefix+path); status != http.StatusForbidden || !strings.Contains(body, strings.Split(refusal, ",")[0]) {
 					t.Errorf("%s %s: %d %s", method, prefix+path, status, body)
 				}
 			}
@@ -79,6 +83,21 @@ func TestARequestWithoutTheTokenGetsNothing(t *testing.T) {
 	}
 	if shown := s.logged() + conflict; strings.Contains(shown, secret[1:]) || !strings.Contains(shown, `"operation":"DescribeStacks"`) {
 		t.Errorf("the token is %s, and the log:\n%s", secret, shown)
+	}
+}
+
+func TestAWSsClientsCanReadWhyTheyAreTurnedAway(t *testing.T) {
+	w := newWorld(t, nil)
+	config := w.aws.Config("AKIACALLER")
+	config.BaseEndpoint = new(host.WithoutToken(w.serve("FORMWORK_TOKEN=" + token + " serve").url))
+	_, queryErr := cloudformation.NewFromConfig(config).DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{})
+	_, jsonErr := ssm.NewFromConfig(config).GetParameter(t.Context(), &ssm.GetParameterInput{Name: new("name")})
+	_, restErr := s3.NewFromConfig(config).ListBuckets(t.Context(), &s3.ListBucketsInput{})
+	for _, err := range []error{queryErr, jsonErr, restErr} {
+		answer, isAnswer := errors.AsType[smithy.APIError](err)
+		if !isAnswer || !strings.HasPrefix(answer.ErrorCode(), "AccessDenied") || !strings.Contains(answer.ErrorMessage(), "needs its token") {
+			t.Errorf("the client got %v", err)
+		}
 	}
 }
 
