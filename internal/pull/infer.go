@@ -19,7 +19,7 @@ func (f *fetcher) infer(s *source, evaluated, live value.Value) {
 		f.infer(s, items[0], live.Index(0))
 	}
 	origins := evaluated.Origins()
-	if !evaluated.IsScalar() || live.Text() == "" || len(origins) != 1 || origins[0].Kind != value.FromAttribute {
+	if !evaluated.IsScalar() || live.Text() == "" || live.Text() == notCopied || len(origins) != 1 || origins[0].Kind != value.FromAttribute {
 		return
 	}
 	logicalID, attribute := origins[0].Name, origins[0].Detail

@@ -1,7 +1,8 @@
 // Package pull copies a stack from AWS's CloudFormation into the local cloud, so that its
 // last failure can be explained and its next update rehearsed.
 //
-// [Fetch] only reads, and reads no secret. [Snapshot.Install] never reaches AWS.
+// [Fetch] only reads, asks for no secret, and keeps no text that may be one.
+// [Snapshot.Install] never reaches AWS.
 package pull
 
 import (
@@ -93,6 +94,8 @@ type source struct {
 	hidden []string
 	// imagined finds, by logical id, the snapshot's rows that were not read from AWS.
 	imagined map[string]int
+	// standIns are the logical ids of the resources whose types are unknown.
+	standIns []string
 }
 
 func (f *fetcher) stack(described types.Stack, depth int) (*source, error) {
@@ -114,6 +117,7 @@ func (f *fetcher) stack(described types.Stack, depth int) (*source, error) {
 	for _, tag := range described.Tags {
 		s.Request.Tags = append(s.Request.Tags, provider.Tag{Key: aws.ToString(tag.Key), Value: aws.ToString(tag.Value)})
 	}
+	f.replaceUnknownTypes(s)
 	if err = f.compile(s, described.Parameters); err == nil {
 		err = f.resources(s)
 	}

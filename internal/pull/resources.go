@@ -84,6 +84,9 @@ func withoutUnknowns(v value.Value) value.Value {
 func (f *fetcher) resource(s *source, r *engine.CopiedResource, properties value.Value) error {
 	facts, isKnown := f.catalog.Type(r.Type)
 	switch {
+	case slices.Contains(s.standIns, r.LogicalID):
+		r.Type = standInType
+		return nil
 	case r.Type == plan.StackType:
 		return f.nested(s, r, properties.Get("TemplateURL").Text())
 	case template.IsCustomResource(r.Type) || strings.HasPrefix(r.Type, "AWS::CloudFormation::WaitCondition") || !isKnown:
@@ -97,6 +100,8 @@ func (f *fetcher) resource(s *source, r *engine.CopiedResource, properties value
 	switch {
 	case s.mayHoldSecret(r.LogicalID, facts):
 		f.notef("%s may hold a secret, so it was not read: its properties are the template's, and its attributes are made up.", r.LogicalID)
+	case facts.Unaddressable(asked) != "":
+		f.notef("Cloud Control cannot address %s: its properties are the template's, and its attributes are made up.", r.LogicalID)
 	case !facts.Builtin:
 		identifier, live, err := f.read(facts, identifiers)
 		switch isGone := errors.Is(err, provider.ErrNotFound); {
@@ -109,6 +114,7 @@ func (f *fetcher) resource(s *source, r *engine.CopiedResource, properties value
 		case err != nil:
 			return err
 		default:
+			live = f.withoutUntold(s, r.LogicalID, facts, asked, live)
 			r.Resource.Identifier, model = identifier, facts.KeepWriteOnly(asked, live)
 			f.infer(s, properties, live)
 		}
@@ -116,7 +122,7 @@ func (f *fetcher) resource(s *source, r *engine.CopiedResource, properties value
 	if model.IsAbsent() {
 		model, s.imagined[r.LogicalID] = f.imagine(facts, r.Resource, asked), len(f.Resources)
 	}
-	r.Resource.Attributes = facts.AttributeValues(model)
+	r.Resource.Attributes = attributesOf(facts, asked, model)
 	f.Resources = append(f.Resources, Resource{r.Type, r.Resource.Identifier, physicalID, model})
 	return nil
 }
@@ -184,22 +190,4 @@ func (f *fetcher) imagine(facts *catalog.Type, resource provider.Resource, prope
 	}
 	name := resource.PhysicalID[strings.LastIndexAny(resource.PhysicalID, ":/")+1:]
 	return facts.Realize(properties, catalog.Birth{Scope: f.Scope, Token: resource.PhysicalID, Name: name})
-}
-
-// mayHoldSecret reports whether reading a resource could bring a secret: one of its own, or one that it was given.
-func (s *source) mayHoldSecret(logicalID string, facts *catalog.Type) bool {
-	declared := s.target.Resource(logicalID)
-	if declared == nil || facts.Name == secretType || facts.Name == "AWS::ApiGateway::ApiKey" || slices.ContainsFunc(facts.Attributes(), facts.IsSecret) {
-		return true
-	}
-	isSecret := func(part value.Value) bool {
-		return namesSecret(part.Text()) || slices.ContainsFunc(s.hidden, func(name string) bool {
-			return part.Get("Ref").Text() == name || strings.Contains(part.Text(), "${"+name+"}")
-		})
-	}
-	readsSecret := func(read value.Origin) bool {
-		other := s.target.Resource(read.Name)
-		return other != nil && read.Detail != "" && (other.Facts.IsSecret(read.Detail) || template.IsCustomResource(other.Type))
-	}
-	return declared.Body.Contains(isSecret) || declared.Definition.Properties.Contains(isSecret) || slices.ContainsFunc(declared.Reads, readsSecret)
 }

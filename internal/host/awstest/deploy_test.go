@@ -177,3 +177,38 @@ func TestAKillBetweenACallAndItsAnswerDuplicatesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestAnInnerStackGainsAnOutputWhenTheTemplateComesToReadIt(t *testing.T) {
+	const api = `
+Resources:
+  Api: {Type: AWS::AppSync::GraphQLApi, Properties: {Name: api, AuthenticationType: API_KEY}}
+  Key: {Type: AWS::AppSync::ApiKey, Properties: {ApiId: !GetAtt Api.ApiId}}
+`
+	w := newWorld(t, map[string]string{"app.yaml": api})
+	hasOutputs := func() bool {
+		account := w.connect()
+		inner, err := account.DescribeStack(t.Context(), account.Home, w.aws.Stacks()[0])
+		must(t, err)
+		return len(inner.Outputs) > 0
+	}
+	if w.expect(0, "deploy app.yaml --yes"+onAWS); hasOutputs() {
+		t.Error("the key's stack puts out what nothing reads")
+	}
+	w.write("app.yaml", api+"Outputs: {Arn: {Value: !GetAtt Key.Arn}}")
+	if w.expect(0, "deploy app.yaml --yes"+onAWS, "UPDATE_COMPLETE", "arn:aws:appsync:"); !hasOutputs() {
+		t.Error("the attribute did not come from the key's stack")
+	}
+}
+
+func TestDeletingADatabaseTellsOfItsFinalSnapshot(t *testing.T) {
+	w := newWorld(t, map[string]string{"app.yaml": `
+Resources:
+  Database:
+    Type: AWS::RDS::DBInstance
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties: {Engine: postgres, DBInstanceClass: db.t3.micro, AllocatedStorage: 20, MasterUsername: app, ManageMasterUserPassword: true}
+`})
+	w.expect(0, "deploy app.yaml --yes"+onAWS)
+	w.expect(0, "delete app --yes"+onAWS, "final snapshot")
+}

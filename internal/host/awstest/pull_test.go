@@ -1,17 +1,23 @@
 package awstest
 
 import (
+	"bytes"
 	"errors"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
+	"formwork/internal/catalog"
 	"formwork/internal/engine"
 	"formwork/internal/host"
 	"formwork/internal/provider"
+	"formwork/internal/provider/providertest"
+	"formwork/internal/provider/remote"
 	"formwork/internal/provider/remote/remotetest"
 	"formwork/internal/pull"
 	"formwork/internal/stack"
+	"formwork/internal/value"
 )
 
 const production = `
@@ -105,6 +111,73 @@ Outputs:
 	w.expect(0, "plan app.yaml", "No updates")
 	w.expect(0, "deploy app.yaml -p Size=t3.large", "Group", "UPDATE_COMPLETE")
 	w.expect(0, "show app", "eipalloc-")
+}
+
+// connect returns a provider for the stand-in's account, with which a test acts by hand or pulls without pauses.
+func (w *world) connect() *remote.Cloud {
+	account, err := w.aws.Connect(w.Context(), remotetest.Account)
+	must(w.T, err)
+	return account
+}
+
+func (w *world) changeByHand(typeName, changes string) {
+	account := w.connect()
+	d := providertest.Driver{T: w.T, Provider: account, Scope: account.Home}
+	properties, err := value.ParseJSON(changes)
+	must(w.T, err)
+	update := d.Request(provider.Update, typeName, properties)
+	update.Previous, update.Current.Identifier = value.Map(), w.aws.Identifiers(typeName)[0]
+	d.Must(update)
+}
+
+func TestACopyHoldsNoTextThatWasSetByHand(t *testing.T) {
+	w := newWorld(t, map[string]string{"app.yaml": `
+Parameters: {Password: {Type: String, NoEcho: true}}
+Resources:
+  Database: {Type: AWS::RDS::DBCluster, Properties: {Engine: aurora-postgresql, MasterUsername: app, MasterUserPassword: !Ref Password}}
+  Function:
+    Type: AWS::Lambda::Function
+    Properties:
+      Role: arn:aws:iam::111122223333:role/r
+      Runtime: python3.12
+      Handler: index.handler
+      Code: {ZipFile: pass}
+      Environment: {Variables: {Stage: prod, Key: fill-me-in, Host: !GetAtt Database.Endpoint.Address}}
+  Setting: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: fill-me-in}}
+  Reader: {Type: AWS::SNS::Topic, Properties: {DisplayName: !GetAtt Setting.Value}}
+`})
+	w.onCloudFormation(0, "deploy app.yaml -p Password=long-enough")
+	w.changeByHand("AWS::Lambda::Function", `{"Runtime": "python3.13", "Description": "hunter2",
+		"Environment": {"Variables": {"Stage": "prod", "Key": "hunter2", "TokenType": "hunter2", "Host": "postgres://app:hunter2@db"}}}`)
+	w.changeByHand("AWS::SSM::Parameter", `{"Value": "hunter2"}`)
+	if notes := w.expect(0, "pull app", "Function has text in", "Setting has text in Value"); strings.Contains(notes, "Reader") {
+		t.Errorf("a reader of the deployed value was taken for changed:\n%s", notes)
+	}
+	w.expectNotSaved(".formwork", "hunter2")
+	if drift := w.expect(0, "drift app", "TokenType", "(not copied)", "python3.13"); strings.Contains(drift, "Stage") {
+		t.Errorf("what the template gives has drifted:\n%s", drift)
+	}
+}
+
+func TestPullGoesOnPastWhatItCannotReadOrDoesNotKnow(t *testing.T) {
+	w := newWorld(t, map[string]string{"app.yaml": `{"Resources": {"Queue": {"Type": "AWS::SQS::Queue"}, ` +
+		`"First": {"Type": "AWS::Logs::LogGroup"}, "Second": {"Type": "AWS::Logs::LogGroup", "Properties": {"RetentionInDays": 7}}, ` +
+		`"Topic": {"Type": "AWS::SNS::Topic", "Properties": {"DisplayName": {"Fn::GetAtt": ["First", "Arn"]}}}, ` +
+		`"Job": {"Type": "AWS::Scheduler::Schedule", "Properties": {"GroupName": "jobs", "ScheduleExpression": "rate(1 day)", "FlexibleTimeWindow": {"Mode": "OFF"}, ` +
+		`"Target": {"Arn": {"Fn::GetAtt": ["Queue", "Arn"]}, "RoleArn": "arn:aws:iam::111122223333:role/r"}}}}}`})
+	w.onCloudFormation(0, "deploy app.yaml")
+	w.aws.Intercept(func(_ remotetest.Call, answer *httptest.ResponseRecorder) {
+		answer.Body = bytes.NewBufferString(strings.ReplaceAll(answer.Body.String(), "AWS::Logs::LogGroup", "Acme::Monitoring::Dashboard"))
+	})
+	w.expect(0, "pull app", "does not know the type Acme::Monitoring::Dashboard", "cannot address Job")
+	w.expect(0, "show app", w.aws.Identifiers("AWS::Logs::LogGroup")...)
+	w.expect(0, "delete app --yes", "DELETE_COMPLETE")
+
+	w.aws.Break("GetResource", "AWS::SQS::Queue")
+	snapshot, err := pull.Fetch(t.Context(), w.connect(), catalog.New(), "app")
+	if must(t, err); !strings.Contains(strings.Join(snapshot.Notes, "\n"), "cannot read Queue (AWS keeps failing") {
+		t.Errorf("the notes are %q", snapshot.Notes)
+	}
 }
 
 func TestARefusedPullLeavesNothing(t *testing.T) {

@@ -24,7 +24,7 @@ func isProvisionable(typeName string) bool {
 	return !slices.Contains([]string{
 		"AWS::IAM::Policy", "AWS::IAM::AccessKey", "AWS::SQS::QueuePolicy", "AWS::SNS::TopicPolicy", "AWS::Route53::RecordSet",
 		"AWS::Route53::RecordSetGroup", "AWS::CertificateManager::Certificate", "AWS::CodeBuild::Project", "AWS::EC2::NetworkAclEntry",
-		"AWS::ElasticLoadBalancingV2::ListenerCertificate",
+		"AWS::ElasticLoadBalancingV2::ListenerCertificate", "AWS::AppSync::ApiKey",
 	}, typeName)
 }
 
