@@ -45,7 +45,7 @@ func OpenOnAWS(records *store.Store, account *remote.Cloud, options Options) (*S
 	s := &System{Store: records, Account: account, Remote: account, AWSAccount: account.Home.Account}
 	config := options.Engine
 	config.Provider, config.Account, config.Refuse, config.Fallback, config.Macro = account, account, account.Refuse, account.Fallback, account.Macro
-	config.WaitForSignals = true
+	config.WaitForSignals, config.CleanupPause = true, engine.CleanupPause
 	served := wire.Options{Account: func(string) string { return s.AWSAccount }, Default: account.Home, Sync: records.Sync}
 	if err := s.open(config, options); err != nil {
 		return nil, err

@@ -1,11 +1,14 @@
 package awstest
 
 import (
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
 	"formwork/internal/provider/remote/remotetest"
 )
@@ -211,4 +214,24 @@ Resources:
 `})
 	w.expect(0, "deploy app.yaml --yes"+onAWS)
 	w.expect(0, "delete app --yes"+onAWS, "final snapshot")
+}
+
+func TestCleanupGivesAWSRealTimeBetweenItsTries(t *testing.T) {
+	const queue = "Resources: {Queue: {Type: AWS::SQS::Queue}"
+	w := newWorld(t, map[string]string{"app.yaml": queue + ", Old: {Type: AWS::KMS::Key}}", "other.yaml": app})
+	s := w.serve("serve" + onAWS)
+	w.expect(0, "deploy app.yaml --yes"+onAWS)
+	w.aws.FailNext(remotetest.Failure{ErrorCode: "InvalidRequest", StatusMessage: "in use"})
+	failed := make(chan struct{})
+	w.aws.Intercept(func(_ remotetest.Call, answer *httptest.ResponseRecorder) {
+		if strings.Contains(answer.Body.String(), "in use") {
+			close(failed)
+		}
+	})
+	_, err := w.client(s).UpdateStack(t.Context(), &cloudformation.UpdateStackInput{StackName: new("app"), TemplateBody: new(queue + "}")})
+	must(t, err)
+	<-failed
+	w.expect(0, "deploy other.yaml --yes"+onAWS) // a simulated pause would be over long before this is
+	w.expect(0, "show app"+onAWS, "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")
+	w.expectCount("AWS::KMS::Key", 2)
 }

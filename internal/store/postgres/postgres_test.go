@@ -31,7 +31,9 @@ func TestACommitSeesTheOneItWaitedForAtAnyDefaultIsolation(t *testing.T) {
 	}
 	// While it has the turn, the first session lets the other begin its commit and wait.
 	first := postgres.NewSession(pool, func(ctx context.Context, tx pgx.Tx, _ []store.Write) (err error) {
-		go func() { ended <- overtaken.Commit([]store.Write{store.Put(store.Key{Bucket: "test", ID: "work"}, "stale")}) }()
+		go func() {
+			ended <- overtaken.Commit([]store.Write{store.Put(store.Key{Bucket: "test", ID: "work"}, "stale")})
+		}()
 		for isWaiting := false; !isWaiting && err == nil; {
 			err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted)`).Scan(&isWaiting)
 		}
