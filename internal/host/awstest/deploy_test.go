@@ -1,11 +1,14 @@
 package awstest
 
 import (
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
 	"formwork/internal/provider/remote/remotetest"
 )
@@ -176,4 +179,59 @@ func TestAKillBetweenACallAndItsAnswerDuplicatesNothing(t *testing.T) {
 			w.expectApps(0)
 		})
 	}
+}
+
+func TestAnInnerStackGainsAnOutputWhenTheTemplateComesToReadIt(t *testing.T) {
+	const api = `
+Resources:
+  Api: {Type: AWS::AppSync::GraphQLApi, Properties: {Name: api, AuthenticationType: API_KEY}}
+  Key: {Type: AWS::AppSync::ApiKey, Properties: {ApiId: !GetAtt Api.ApiId}}
+`
+	w := newWorld(t, map[string]string{"app.yaml": api})
+	hasOutputs := func() bool {
+		account := w.connect()
+		inner, err := account.DescribeStack(t.Context(), account.Home, w.aws.Stacks()[0])
+		must(t, err)
+		return len(inner.Outputs) > 0
+	}
+	if w.expect(0, "deploy app.yaml --yes"+onAWS); hasOutputs() {
+		t.Error("the key's stack puts out what nothing reads")
+	}
+	w.write("app.yaml", api+"Outputs: {Arn: {Value: !GetAtt Key.Arn}}")
+	if w.expect(0, "deploy app.yaml --yes"+onAWS, "UPDATE_COMPLETE", "arn:aws:appsync:"); !hasOutputs() {
+		t.Error("the attribute did not come from the key's stack")
+	}
+}
+
+func TestDeletingADatabaseTellsOfItsFinalSnapshot(t *testing.T) {
+	w := newWorld(t, map[string]string{"app.yaml": `
+Resources:
+  Database:
+    Type: AWS::RDS::DBInstance
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties: {Engine: postgres, DBInstanceClass: db.t3.micro, AllocatedStorage: 20, MasterUsername: app, ManageMasterUserPassword: true}
+`})
+	w.expect(0, "deploy app.yaml --yes"+onAWS)
+	w.expect(0, "delete app --yes"+onAWS, "final snapshot")
+}
+
+func TestCleanupGivesAWSRealTimeBetweenItsTries(t *testing.T) {
+	const queue = "Resources: {Queue: {Type: AWS::SQS::Queue}"
+	w := newWorld(t, map[string]string{"app.yaml": queue + ", Old: {Type: AWS::KMS::Key}}", "other.yaml": app})
+	s := w.serve("serve" + onAWS)
+	w.expect(0, "deploy app.yaml --yes"+onAWS)
+	w.aws.FailNext(remotetest.Failure{ErrorCode: "InvalidRequest", StatusMessage: "in use"})
+	failed := make(chan struct{})
+	w.aws.Intercept(func(_ remotetest.Call, answer *httptest.ResponseRecorder) {
+		if strings.Contains(answer.Body.String(), "in use") {
+			close(failed)
+		}
+	})
+	_, err := w.client(s).UpdateStack(t.Context(), &cloudformation.UpdateStackInput{StackName: new("app"), TemplateBody: new(queue + "}")})
+	must(t, err)
+	<-failed
+	w.expect(0, "deploy other.yaml --yes"+onAWS) // a simulated pause would be over long before this is
+	w.expect(0, "show app"+onAWS, "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")
+	w.expectCount("AWS::KMS::Key", 2)
 }
