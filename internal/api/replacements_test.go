@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"formwork/internal/engine"
+	"formwork/internal/host"
 	"formwork/internal/stack"
 )
 
@@ -60,12 +61,19 @@ func TestWhichPolicyKeepsAReplacementThatIsRolledBack(t *testing.T) {
 	}
 }
 
-func TestCleanupCanPauseInRealTime(t *testing.T) {
+func TestCleanupPausesInRealTimeEvenAcrossARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newClient(t, engine.Config{CleanupPause: engine.CleanupPause}, "Stuck:delete")
+		options := host.Options{Dir: t.TempDir(), Engine: engine.Config{CleanupPause: engine.CleanupPause, Faults: []stack.Fault{{LogicalID: "Stuck", When: "delete"}}}}
+		c := openClient(t, options)
 		c.create(stack.CreateComplete, body(stored("A", "x"), stored("Stuck", "x")))
 		began := time.Now()
-		c.update(stack.UpdateComplete, body(stored("A", "x")))
+		id := c.call("UpdateStack", deployment(body(stored("A", "x")))...).Get("StackId").Text()
+		synctest.Wait()
+		if err := c.host.Close(); err != nil {
+			t.Fatal(err)
+		}
+		c = openClient(t, options)
+		c.ends(stack.UpdateComplete, id)
 		c.saw("s", "Stuck DELETE_FAILED", "Stuck DELETE_FAILED", "Stuck DELETE_FAILED")
 		equal(c, time.Since(began).Round(time.Second).String(), "6m0s")
 	})

@@ -4,10 +4,15 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"formwork/internal/diag"
+	"formwork/internal/eval"
+	"formwork/internal/plan"
 	"formwork/internal/redact"
+	"formwork/internal/stack"
+	"formwork/internal/template"
 	"formwork/internal/value"
 )
 
@@ -33,6 +38,37 @@ func (s *Service) secrets() (redact.Secrets, error) {
 		known.set.Add(texts...)
 	}
 	return redact.Over(known.set), nil
+}
+
+// secretsWithinReach is secrets for what scripts read, such as outputs. If no secret has a way into the
+// stack, a short one that turns up there is a word like "admin", and masking it would only spoil a value.
+func (s *Service) secretsWithinReach(st stack.Stack, resources []stack.Resource) (secrets redact.Secrets, err error) {
+	mayHold := st.ParentID != "" || slices.ContainsFunc(resources, func(r stack.Resource) bool {
+		return r.Type == plan.StackType || template.IsCustomResource(r.Type)
+	})
+	for _, number := range st.Revisions {
+		revision, err := s.Engine.Revision(st.ID, number)
+		mayHold = mayHold || err != nil || readsSecrets(revision)
+	}
+	if mayHold {
+		return s.secrets()
+	}
+	const longestByChance = 15
+	texts, err := s.Engine.KnownSecrets()
+	secrets.Add(slices.DeleteFunc(texts, func(text string) bool { return len(text) <= longestByChance })...)
+	return secrets, err
+}
+
+// readsSecrets reports whether a revision is given a secret, resolves one, or reads another stack.
+func readsSecrets(revision stack.Revision) bool {
+	text := revision.Body + revision.Processed
+	return strings.Contains(text, "resolve:secretsmanager") || strings.Contains(text, "resolve:ssm-secure") ||
+		slices.ContainsFunc(revision.Settings.Parameters, func(p eval.Parameter) bool {
+			return p.Given.IsSecret() || strings.Contains(p.Given.Text(), "resolve:")
+		}) ||
+		slices.ContainsFunc(revision.Answers, func(answer stack.Answer) bool {
+			return answer.Lookup.Kind == eval.LookupExport || answer.Lookup.Kind == eval.LookupOutput
+		})
 }
 
 // redact hides in a refusal the secrets of a request, those that SSM gives it and those

@@ -48,7 +48,7 @@ func (s *Service) Show(ctx context.Context, ref StackRef) (d Detail, err error) 
 	if err != nil {
 		return d, err
 	}
-	secrets, err := s.secrets()
+	secrets, err := s.secretsWithinReach(st, resources)
 	if err != nil {
 		return d, err
 	}

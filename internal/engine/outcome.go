@@ -120,11 +120,11 @@ func (t *task) failed(reason string, trouble *stack.Trouble) {
 		resource.Step = &stack.Step{
 			Kind: step.Kind, Verb: step.Verb, Token: uuid.NewString(), Generation: step.Generation, Snapshot: step.Snapshot, Attempt: step.Attempt + 1,
 		}
-		again := func() { t.open(resource.Step, "") }
 		if pause := t.config.CleanupPause; pause > 0 {
-			t.timer = t.at(time.Now().Add(pause), false, again)
+			resource.Step.NotBefore = time.Now().Add(pause)
+			t.timer = t.at(resource.Step.NotBefore, false, t.reopen)
 		} else {
-			t.timer = t.after(CleanupPause, 0, again)
+			t.timer = t.after(CleanupPause, 0, t.reopen)
 		}
 		return
 	case t.work == cleanUp:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -34,6 +35,8 @@ type task struct {
 
 func (t *task) start() {
 	switch resource := t.resource; {
+	case resource.Step != nil && time.Now().Before(resource.Step.NotBefore):
+		t.timer = t.at(resource.Step.NotBefore, false, t.reopen)
 	case resource.Step != nil:
 		t.repeated = true
 		t.proceed()
@@ -224,6 +227,9 @@ func (t *task) open(step *stack.Step, reason string) {
 	t.emitStep(step.Verb.InProgress(), reason, nil)
 	t.proceed()
 }
+
+// reopen takes a step that was recorded before a pause.
+func (t *task) reopen() { t.open(t.resource.Step, "") }
 
 // end records that the resource is finished for this pass.
 func (t *task) end(failed bool) {

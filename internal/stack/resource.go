@@ -128,6 +128,8 @@ type Step struct {
 	Snapshot   bool        `json:"snapshot,omitempty"`
 	// Attempt counts from zero; a deletion in cleanup gets three.
 	Attempt int `json:"attempt,omitempty"`
+	// NotBefore is the end of the real pause before that attempt, which a restart must not cut short.
+	NotBefore time.Time `json:"notBefore,omitzero"`
 
 	// Progress is the provider's last answer, and Began says that it ever got as far as
 	// being in progress. Due is when to poll, on the operation's simulated clock.
