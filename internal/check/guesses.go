@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"formwork/internal/catalog"
 	"formwork/internal/eval"
@@ -32,6 +33,8 @@ type guesses struct {
 	secretKeys []string
 	// withheld makes every guess unknown, to see which errors remain without them.
 	withheld bool
+	// matching is the time spent on finding values that fit an AllowedPattern.
+	matching time.Duration
 }
 
 func newGuesses() *guesses {
@@ -83,7 +86,7 @@ func hasParameter(s stack.Stack, name string) bool {
 func (g *guesses) parameter(types *catalog.Catalog, d *deployment, parameter *template.Parameter) value.Value {
 	text := "/assumed/" + parameter.Name
 	if !parameter.IsStored() {
-		text = plausible(types, d, parameter)
+		text = g.plausible(types, d, parameter)
 	}
 	if parameter.NoEcho() {
 		g.record(value.FromParameter, parameter.Name, "The parameter %s has a made-up value.", parameter.Name)
@@ -97,7 +100,7 @@ func (g *guesses) parameter(types *catalog.Catalog, d *deployment, parameter *te
 func (g *guesses) expect(types *catalog.Catalog, d *deployment, parameter *template.Parameter, name string) {
 	content := *parameter
 	content.Body = value.Value{} // its constraints are about the name
-	g.expected[name] = plausible(types, d, &content)
+	g.expected[name] = g.plausible(types, d, &content)
 }
 
 var secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:SecretString:([\w.-]+)`) })

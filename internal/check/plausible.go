@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"formwork/internal/catalog"
 	"formwork/internal/cloud"
@@ -21,7 +22,7 @@ const (
 )
 
 // plausible returns a value that fits a parameter's type, its constraints, its name and its first use.
-func plausible(types *catalog.Catalog, d *deployment, parameter *template.Parameter) string {
+func (g *guesses) plausible(types *catalog.Catalog, d *deployment, parameter *template.Parameter) string {
 	body, items := parameter.Body, []string{""}
 	if parameter.IsList() {
 		items = make([]string, listLength)
@@ -41,13 +42,25 @@ func plausible(types *catalog.Catalog, d *deployment, parameter *template.Parame
 		}
 		candidates = slices.Concat(use.keys, candidates)
 		shortest, longest := body.Get("MinLength").IntOr(1), body.Get("MaxLength").IntOr(eval.MaxParameterBytes)
-		items[i] = catalog.Matching(body.Get("AllowedPattern").Text(), shortest, longest, seed, candidates...)
+		items[i] = g.match(body.Get("AllowedPattern").Text(), shortest, longest, seed, candidates...)
 		if parameter.ItemType() == "Number" {
 			number, _ := strconv.Atoi(items[i])
 			items[i] = strconv.Itoa(min(max(number, body.Get("MinValue").IntOr(1)), body.Get("MaxValue").IntOr(max(number, body.Get("MinValue").IntOr(1)))))
 		}
 	}
 	return strings.Join(items, ",")
+}
+
+// match is [catalog.Matching] within one budget of time, after which patterns are passed over.
+func (g *guesses) match(pattern string, shortest, longest int, seed string, candidates ...string) string {
+	const budget = time.Second
+	if g.matching > budget {
+		pattern = ""
+	}
+	began := time.Now()
+	text := catalog.Matching(pattern, shortest, longest, seed, candidates...)
+	g.matching += time.Since(began)
+	return text
 }
 
 // use is a property that is set to a parameter, or the keys of a mapping that it selects from.

@@ -120,19 +120,56 @@ func (f Finding) Wording() string {
 	return f.Message
 }
 
+// Size returns how many bytes of text f holds.
+func (f Finding) Size() int {
+	size := len(f.Message) + len(f.AWS)
+	for _, note := range f.Notes {
+		size += len(note.Message)
+	}
+	if f.Fix != nil {
+		size += len(f.Fix.Message) + len(f.Fix.Snippet)
+	}
+	return size
+}
+
 // Findings is a list of findings, in the order in which AWS would meet them.
 type Findings []Finding
 
 // MaxFindings bounds a list, since a generated template can repeat one mistake a hundred thousand times.
 const MaxFindings = 200
 
+// maxFindingsBytes bounds the text of a list, since each finding can quote one huge name.
+const maxFindingsBytes = 2 << 20
+
+func (fs Findings) hasRoom() bool {
+	if len(fs) >= MaxFindings {
+		return false
+	}
+	size := 0
+	for i := range fs {
+		size += fs[i].Size()
+	}
+	return size < maxFindingsBytes
+}
+
 // Add appends findings. A full list takes only its first error.
 func (fs *Findings) Add(more ...Finding) {
 	for _, finding := range more {
-		if len(*fs) < MaxFindings || finding.Severity == SeverityError && !fs.HasErrors() {
+		if fs.hasRoom() || finding.Severity == SeverityError && !fs.HasErrors() {
 			*fs = append(*fs, finding)
 		}
 	}
+}
+
+// WordedAs gives findings the one sentence in which AWS lists them all. Only the
+// first gets a long one, so that a report does not grow with the square of its findings.
+func (fs Findings) WordedAs(aws string) Findings {
+	for i := range fs {
+		if i == 0 || len(aws) <= longestWording {
+			fs[i].AWS = aws
+		}
+	}
+	return fs
 }
 
 // Move changes every place in the findings.
@@ -150,7 +187,7 @@ func (fs Findings) Move(move func(Range) Range) {
 }
 
 // IsFull reports whether looking for more findings is in vain.
-func (fs Findings) IsFull() bool { return len(fs) >= MaxFindings && fs.HasErrors() }
+func (fs Findings) IsFull() bool { return !fs.hasRoom() && fs.HasErrors() }
 
 // HasErrors reports whether any finding is an error.
 func (fs Findings) HasErrors() bool { return fs.firstError() >= 0 }

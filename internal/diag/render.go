@@ -69,13 +69,15 @@ func (p Palette) faint(text string) string {
 	return p.Faint(text)
 }
 
+// longestWording is how much of AWS's wording people are shown.
+const longestWording = 1000
+
 // shortened cuts off a wording in which AWS lists every one of many names.
 func shortened(text string) string {
-	const longest = 1000
-	if len(text) <= longest {
+	if len(text) <= longestWording {
 		return text
 	}
-	return strings.ToValidUTF8(text[:longest], "") + "…"
+	return strings.ToValidUTF8(text[:longestWording], "") + "…"
 }
 
 func indent(text, margin string) string {

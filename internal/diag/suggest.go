@@ -3,19 +3,22 @@ package diag
 import (
 	"slices"
 	"strings"
-
-	"github.com/agext/levenshtein"
 )
 
 // Closest returns the candidate that word most likely misspells or abridges, or "".
 func Closest(word string, candidates []string) string {
-	const longestName, mostCandidates = 255, 3000
-	if len(word) > longestName || len(candidates) > mostCandidates {
+	const longestName, mostCandidates, mostBytes = 255, 3000, 256 << 10
+	bytes := 0
+	for _, candidate := range candidates {
+		bytes += len(candidate)
+	}
+	if len(word) > longestName || len(candidates) > mostCandidates || bytes > mostBytes {
 		return ""
 	}
 	best, limit := "", min(len(word)/3+1, 4)
+	lowered := strings.ToLower(word)
 	for _, candidate := range candidates {
-		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil)
+		distance := editDistance(lowered, strings.ToLower(candidate), limit)
 		if candidate != word && (distance < limit || distance == limit && (best == "" || candidate < best)) {
 			best, limit = candidate, distance
 		}
@@ -27,4 +30,20 @@ func Closest(word string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// editDistance returns how many bytes must be added, removed or changed to make b of a,
+// or more than limit if that takes more. Giving up early keeps long names cheap.
+func editDistance(a, b string, limit int) int {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	switch {
+	case a == "" || b == "":
+		return len(a) + len(b)
+	case limit == 0 || max(len(a)-len(b), len(b)-len(a)) > limit:
+		return limit + 1
+	}
+	limit--
+	return 1 + min(editDistance(a[1:], b[1:], limit), editDistance(a[1:], b, limit), editDistance(a, b[1:], limit))
 }

@@ -76,8 +76,9 @@ func (e *evaluation) logic(function string, argument value.Value) value.Value {
 // compare runs Fn::Equals and the functions of the Rules section.
 func (e *evaluation) compare(c call) value.Value {
 	first, second := c.argument.Index(0), c.argument.Index(1)
-	allIn := func(allowed ...string) value.Value {
-		return value.Bool(!slices.ContainsFunc(first.Texts(), func(item string) bool { return !slices.Contains(allowed, item) }))
+	allIn := func(list value.Value) value.Value {
+		allowed := textSet(list)
+		return value.Bool(!slices.ContainsFunc(first.Texts(), func(item string) bool { return !allowed[item] }))
 	}
 	switch c.function {
 	case "Fn::Equals":
@@ -85,13 +86,21 @@ func (e *evaluation) compare(c call) value.Value {
 	case "Fn::Contains":
 		return value.Bool(slices.Contains(first.Texts(), second.Text()))
 	case "Fn::EachMemberEquals":
-		return allIn(second.Text())
+		return allIn(value.Strings(second.Text()))
 	case "Fn::EachMemberIn":
-		return allIn(second.Texts()...)
+		return allIn(second)
 	case "Fn::RefAll", "Fn::ValueOf", "Fn::ValueOfAll":
 		return value.Unknown(c.function + " asks about resources in the real account")
 	}
 	return value.Unknown(c.function + " is not a function") // the template's check reports it
+}
+
+func textSet(list value.Value) map[string]bool {
+	set := make(map[string]bool, list.Len())
+	for _, item := range list.Items() {
+		set[item.Text()] = true
+	}
+	return set
 }
 
 // CheckRules evaluates the Rules section against the parameter values.

@@ -13,6 +13,9 @@ import (
 // nested Fn::Sub calls can double a text forty times.
 const maxProduced = 2 << 20
 
+// pieceSize is what a piece of a Fn::Sub counts for besides its text, which may be empty or unknown.
+const pieceSize = 32
+
 func (e *evaluation) evaluate(expression value.Value) value.Value {
 	function, argument := template.Call(expression)
 	if function == "" {
@@ -125,6 +128,9 @@ func (e *evaluation) sub(argument value.Value, at diag.Range) value.Value {
 	at = text.Range().Or(at)
 	var pieces []value.Value
 	for part := range template.SubParts(text.Text()) {
+		if !e.produce(pieceSize, at) {
+			return tooLarge()
+		}
 		var piece value.Value
 		switch resource, attribute, isAttribute := strings.Cut(part.Text, "."); {
 		case !part.IsVariable:

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -86,9 +85,9 @@ func Bind(declared []*template.Parameter, supplied map[string]value.Value, outsi
 	}
 	return bound, slices.Concat(
 		undeclared(names, supplied),
-		allWorded(unsetFindings, "Parameters: [%s] must have values", strings.Join(unset, ", ")),
+		unsetFindings.WordedAs("Parameters: ["+strings.Join(unset, ", ")+"] must have values"),
 		violations,
-		allWorded(unfetchedFindings, "Unable to fetch parameters [%s] from parameter store for this account.", strings.Join(unfetched, ",")),
+		unfetchedFindings.WordedAs("Unable to fetch parameters ["+strings.Join(unfetched, ",")+"] from parameter store for this account."),
 	)
 }
 
@@ -101,15 +100,7 @@ func undeclared(names []string, supplied map[string]value.Value) diag.Findings {
 			findings.Add(diag.Errorf(CodeParameter, supplied[name].Range(), "the template has no parameter named %s", name).Suggesting(name, names))
 		}
 	}
-	return allWorded(findings, "Parameters: [%s] do not exist in the template", strings.Join(extra, ", "))
-}
-
-// allWorded gives several findings the one sentence in which AWS lists them all.
-func allWorded(findings diag.Findings, format, list string) diag.Findings {
-	for i := range findings {
-		findings[i].AWS = fmt.Sprintf(format, list)
-	}
-	return findings
+	return findings.WordedAs("Parameters: [" + strings.Join(extra, ", ") + "] do not exist in the template")
 }
 
 func checkConstraints(declaration *template.Parameter, parameter Parameter, patterns *patternChecker) diag.Findings {
@@ -122,8 +113,9 @@ func checkConstraints(declaration *template.Parameter, parameter Parameter, patt
 	if parameter.IsList {
 		items = items[0].Items()
 	}
+	allowedValues := textSet(declaration.Body.Get("AllowedValues"))
 	for _, item := range items {
-		constraint, demand := violation(declaration, item.Text())
+		constraint, demand := violation(declaration, allowedValues, item.Text())
 		if demand == "" {
 			constraint, demand = "AllowedPattern", patterns.violation(declaration, item.Text())
 		}
@@ -144,7 +136,7 @@ func checkConstraints(declaration *template.Parameter, parameter Parameter, patt
 }
 
 // violation returns the first constraint that text breaks, and what it demands.
-func violation(declaration *template.Parameter, text string) (constraint, demand string) {
+func violation(declaration *template.Parameter, allowedValues map[string]bool, text string) (constraint, demand string) {
 	body := declaration.Body
 	bound := func(name string, otherwise float64) float64 {
 		if limit, err := strconv.ParseFloat(body.Get(name).Text(), 64); err == nil {
@@ -158,7 +150,7 @@ func violation(declaration *template.Parameter, text string) (constraint, demand
 	switch {
 	case isNumber && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)):
 		return "Type", "must be a number."
-	case body.Has("AllowedValues") && !slices.Contains(body.Get("AllowedValues").Texts(), text):
+	case body.Has("AllowedValues") && !allowedValues[text]:
 		return "AllowedValues", "must be one of AllowedValues"
 	case isNumber && number < bound("MinValue", number):
 		return "MinValue", "must be a number not less than " + body.Get("MinValue").Text()
@@ -173,7 +165,12 @@ func violation(declaration *template.Parameter, text string) (constraint, demand
 }
 
 // patternChecker checks AllowedPattern for all of a template's parameters, within one budget of time.
-type patternChecker struct{ spent time.Duration }
+type patternChecker struct {
+	spent time.Duration
+	// compiled is the last expression, which each item of a list needs again.
+	expression string
+	compiled   pattern.Pattern
+}
 
 func (c *patternChecker) violation(declaration *template.Parameter, text string) (demand string) {
 	const budget = time.Second
@@ -183,7 +180,10 @@ func (c *patternChecker) violation(declaration *template.Parameter, text string)
 	}
 	verdict, began := pattern.TooSlow, time.Now()
 	if c.spent < budget {
-		verdict = pattern.Compile("^(?:" + allowed + `)\z`).Test(text)
+		if allowed != c.expression {
+			c.expression, c.compiled = allowed, pattern.Compile("^(?:"+allowed+`)\z`)
+		}
+		verdict = c.compiled.Test(text)
 	}
 	switch c.spent += time.Since(began); verdict {
 	case pattern.Mismatch:

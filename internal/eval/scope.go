@@ -122,7 +122,7 @@ type Report struct {
 	Missing []Missing
 	// References are the dynamic references met, without their braces.
 	References []string
-	// Produced is about how many bytes the functions have made.
+	// Produced is about how many bytes the functions have made, their findings included.
 	Produced int
 	Findings diag.Findings
 }
@@ -145,6 +145,7 @@ func (s *Scope) begin(env Env) *evaluation { return &evaluation{Scope: s, env: e
 // fail records a finding, and returns the value that stands in for the failed expression.
 func (e *evaluation) fail(finding diag.Finding) value.Value {
 	e.Findings.Add(finding)
+	e.Produced += finding.Size() // a finding may list a whole mapping
 	return value.Unknown("the expression has an error")
 }
 

@@ -6,36 +6,56 @@ package pattern
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
 )
 
-// backtrackingLimit bounds one match by the engine that can take exponential time.
-const backtrackingLimit = 200 * time.Millisecond
+const (
+	// backtrackingLimit bounds one match by the engine that can take exponential time.
+	backtrackingLimit = 200 * time.Millisecond
+	// maxBytes is the longest expression that is compiled, since that cannot be interrupted.
+	maxBytes = 64 << 10
+)
 
 // Pattern is a compiled expression. The zero Pattern accepts everything.
 type Pattern struct {
-	linear       *regexp.Regexp
-	backtracking *regexp2.Regexp
+	// linear, if set, matches the texts of up to longestLinear bytes.
+	linear        *regexp.Regexp
+	longestLinear int
+	// backtracking returns nil if that engine cannot compile the expression.
+	backtracking func() *regexp2.Regexp
 }
 
 // Compile compiles an expression, which is not anchored unless it says so.
 func Compile(expression string) Pattern {
 	// Both engines compile Java's class intersection, and then match it wrongly.
-	if strings.Contains(expression, "&&") {
+	if strings.Contains(expression, "&&") || len(expression) > maxBytes {
 		return Pattern{}
 	}
-	if linear, err := regexp.Compile(expression); err == nil {
-		return Pattern{linear: linear}
+	var p Pattern
+	dialect := regexp2.None
+	if len(expression) <= maxLinearBytes {
+		if parsed, err := syntax.Parse(expression, syntax.Perl); err == nil {
+			dialect = regexp2.RE2 // so that a text's length does not change what the expression means
+			if size := instructions(parsed); size <= maxLinearInstructions {
+				p.linear, _ = regexp.Compile(expression) // it has just been parsed
+				p.longestLinear = maxLinearSteps / size
+			}
+		}
 	}
-	backtracking, err := regexp2.Compile(expression)
-	if err != nil {
-		return Pattern{}
-	}
-	backtracking.MatchTimeout = backtrackingLimit
-	return Pattern{backtracking: backtracking}
+	p.backtracking = sync.OnceValue(func() *regexp2.Regexp {
+		compiled, err := regexp2.Compile(expression, dialect)
+		if err != nil {
+			return nil
+		}
+		compiled.MatchTimeout = backtrackingLimit
+		return compiled
+	})
+	return p
 }
 
 // Verdict is the result of a test.
@@ -50,10 +70,13 @@ const (
 
 // Test matches a text.
 func (p Pattern) Test(text string) Verdict {
-	matched := p.linear == nil || p.linear.MatchString(text)
-	if p.backtracking != nil {
+	matched := true
+	switch {
+	case p.linear != nil && len(text) <= p.longestLinear:
+		matched = p.linear.MatchString(text)
+	case p.backtracking != nil && p.backtracking() != nil:
 		var err error
-		if matched, err = p.backtracking.MatchString(text); err != nil {
+		if matched, err = p.backtracking().MatchString(text); err != nil {
 			return TooSlow
 		}
 	}

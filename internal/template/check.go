@@ -97,6 +97,9 @@ func (c *checker) checkNull(v value.Value, at diag.Range, path []string) {
 		c.checkNulls(v, path)
 		return
 	}
+	if c.findings.IsFull() {
+		return
+	}
 	c.findings.Add(diag.Errorf(CodeStructure, at, "%s has no value", strings.Join(path, ".")).
 		WithAWS("[%s] 'null' values are not allowed in templates", value.Path(path)).
 		WithFix("give it a value or remove it; if its value is on the next lines, indent them"))

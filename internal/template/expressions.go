@@ -255,12 +255,11 @@ func (e *expressions) unknownResource(name string, at diag.Range) {
 // reportUnresolved gives each unknown name a finding, worded as AWS's one list of them all.
 func (e *expressions) reportUnresolved() {
 	var names []string
+	var findings diag.Findings
 	for _, unresolved := range e.unresolved {
-		names = append(names, unresolved.name)
+		names, findings = append(names, unresolved.name), append(findings, unresolved.finding)
 	}
-	for _, unresolved := range e.unresolved {
-		e.findings.Add(unresolved.finding.WithAWS("%s", Unresolved(e.section, names)))
-	}
+	e.findings.Add(findings.WordedAs(Unresolved(e.section, names))...)
 }
 
 // Unresolved returns AWS's wording for names that a section cannot refer to.

@@ -26,8 +26,12 @@ const (
 // Code is the code of this package's findings.
 const Code diag.Code = "transform"
 
-// maxRuns bounds the transforms that one template may run.
-const maxRuns = 1000
+const (
+	// maxRuns bounds the transforms that one template may run.
+	maxRuns = 1000
+	// maxPasses bounds what they return together, in templates of the largest size.
+	maxPasses = 4
+)
 
 // Input is what transforms may use besides the document.
 type Input struct {
@@ -50,7 +54,7 @@ func Declared(document value.Value) ([]string, diag.Findings) {
 			if name := call.Get("Name"); !name.IsScalar() {
 				findings.Add(diag.Errorf(template.CodeStructure, name.Range().Or(call.Range()), "a transform needs a Name, in plain text").
 					WithAWS("Key Name of transform definition must be a string."))
-			} else if !slices.Contains(names, name.Text()) {
+			} else if len(names) <= maxRuns && !slices.Contains(names, name.Text()) {
 				names = append(names, name.Text())
 			}
 		}
@@ -82,6 +86,7 @@ type pipeline struct {
 	Input
 	scope    *eval.Scope
 	runs     int
+	returned *template.Budget
 	findings diag.Findings
 }
 
@@ -90,9 +95,10 @@ func Apply(document value.Value, in Input) (value.Value, diag.Findings) {
 	// What is wrong with the outline is reported when the processed template is checked.
 	outline, _ := template.Outline(document)
 	scope, _ := eval.NewScope(outline, in.Stack, in.Parameters, in.Outside)
-	p := &pipeline{Input: in, scope: scope}
+	p := &pipeline{Input: in, scope: scope, returned: template.NewBudget(maxPasses)}
 	section := document.Get("Transform")
-	document = document.Without("Transform").Rewrite(func(part value.Value) value.Value {
+	written := document.Without("Transform")
+	document = written.Rewrite(func(part value.Value) value.Value {
 		for _, call := range calls(part.Get("Fn::Transform")) {
 			part = p.run(call, part.Without("Fn::Transform"), false)
 		}
@@ -101,11 +107,33 @@ func Apply(document value.Value, in Input) (value.Value, diag.Findings) {
 	for _, call := range calls(section) {
 		document = p.run(call, document, true)
 	}
+	if !template.NewBudget(1).SpendOn(document) {
+		p.exceed(written.Range())
+		return written, p.findings
+	}
 	return document.Without("Transform"), p.findings
+}
+
+func (p *pipeline) exceed(at diag.Range) {
+	if !p.findings.HasErrors() {
+		p.findings.Add(template.ExpandsTooFar(at))
+	}
 }
 
 // run applies one transform to a fragment, which may be the whole document.
 func (p *pipeline) run(call, fragment value.Value, isWhole bool) value.Value {
+	if p.findings.HasErrors() {
+		return fragment
+	}
+	result := p.dispatch(call, fragment, isWhole)
+	if !p.returned.SpendOn(result) {
+		p.exceed(call.Get("Name").Range())
+		return fragment
+	}
+	return result
+}
+
+func (p *pipeline) dispatch(call, fragment value.Value, isWhole bool) value.Value {
 	name, at := call.Get("Name").Text(), call.Get("Name").Range()
 	if p.runs++; p.runs > maxRuns {
 		p.fail(name, at, "a template may run at most %d transforms", maxRuns)
@@ -159,6 +187,7 @@ func (p *pipeline) include(location, fragment value.Value, at diag.Range) value.
 		p.fail(Include, location.Range(), "%s", err)
 		return fragment
 	}
+	p.returned.Spend(0, len(file.Text)) // comments take time too
 	included, findings := template.Decode(file, template.Dialect{Aliases: true})
 	if p.findings.Add(findings...); included.IsMap() {
 		return fragment.Merge(included)

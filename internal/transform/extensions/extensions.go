@@ -16,26 +16,19 @@ import (
 	"formwork/internal/value"
 )
 
-// Nested loops multiply, so what they make is bounded.
-const (
-	maxValues = 500_000
-	maxBytes  = 8 << 20
-)
-
 // loops maps the identifiers of the enclosing loops to their current items.
 type loops map[string]value.Value
 
 type expander struct {
 	scope    *eval.Scope
 	outside  eval.Outside
-	values   int
-	bytes    int
+	budget   *template.Budget // nested loops multiply
 	findings diag.Findings
 }
 
 // Expand returns the document without the language's extensions.
 func Expand(document value.Value, stack eval.Stack, parameters []eval.Parameter, outside eval.Outside) (value.Value, diag.Findings) {
-	x := &expander{outside: outside}
+	x := &expander{outside: outside, budget: template.NewBudget(1)}
 	// Conditions come first, since the other sections choose by them.
 	for _, sections := range [][]string{{"Conditions"}, {"Resources", "Outputs"}} {
 		outline, _ := template.Outline(document)
@@ -55,21 +48,25 @@ func unwrapDependsOn(resource value.Value) value.Value {
 	return resource
 }
 
-func (x *expander) exhausted() bool { return x.values > maxValues || x.bytes > maxBytes }
+// spend reports whether there is room for one more value, with so many bytes of text.
+func (x *expander) spend(bytes int, at diag.Range) bool {
+	return x.affords(x.budget.Spend(1, bytes), at)
+}
 
-// spend reports whether there is room for one more value.
-func (x *expander) spend(v value.Value) bool {
-	if x.exhausted() {
-		return false
+func (x *expander) spendOnText(bytes int, at diag.Range) bool {
+	return x.affords(x.budget.Spend(0, bytes), at)
+}
+
+// affords passes on whether there was room, and reports the first time that there is none.
+func (x *expander) affords(hadRoom bool, at diag.Range) bool {
+	if !hadRoom && !x.findings.HasErrors() {
+		x.findings.Add(template.ExpandsTooFar(at))
 	}
-	if x.values, x.bytes = x.values+1, x.bytes+len(v.Text()); x.exhausted() {
-		x.findings.Add(diag.Errorf(template.CodeQuota, v.Range(), "the template expands to more than %d values or %d MB", maxValues, maxBytes>>20))
-	}
-	return true
+	return hadRoom
 }
 
 func (x *expander) expand(v value.Value, bound loops) value.Value {
-	if !x.spend(v) {
+	if !x.spend(len(v.Text()), v.Range()) {
 		return value.Value{}
 	}
 	if function, argument := template.Call(v); template.IsFunction(function) {
@@ -89,7 +86,10 @@ func (x *expander) addEntries(builder *value.MapBuilder, fragment value.Value, b
 			x.unroll(builder, entry, bound)
 			continue
 		}
-		entry.Key, entry.Value = bound.fill(entry.Key), x.expand(entry.Value, bound)
+		if !x.spendOnText(len(entry.Key), entry.KeyAt) {
+			return
+		}
+		entry.Key, entry.Value = x.fill(entry.Key, bound, entry.KeyAt), x.expand(entry.Value, bound)
 		if _, found := builder.Add(entry); found && !x.findings.HasErrors() {
 			x.findings.Add(diag.Errorf(template.CodeFunction, entry.KeyAt, "a loop makes the key %s twice", entry.Key).
 				WithAWS("Duplicate key '%s' when merging keys to parent object", entry.Key).
@@ -117,20 +117,26 @@ func (x *expander) unroll(builder *value.MapBuilder, loop value.Entry, bound loo
 	inner := loops{}
 	maps.Copy(inner, bound)
 	for _, item := range collection.Items() {
-		if inner[identifier.Text()] = item.DerivedFrom(collection.WithItems(nil)); x.spend(item) {
+		if inner[identifier.Text()] = item.DerivedFrom(collection.WithItems(nil)); x.spend(len(identifier.Text()), loop.KeyAt) {
 			x.addEntries(builder, fragment, inner)
 		}
 	}
 }
 
 // fill replaces ${identifier}, and &{identifier} with only the item's letters and digits.
-func (bound loops) fill(text string) string {
-	if len(bound) == 0 || !strings.Contains(text, "{") {
+func (x *expander) fill(text string, bound loops, at diag.Range) string {
+	if !strings.Contains(text, "{") {
 		return text
 	}
 	var pairs []string
 	for identifier, item := range bound {
-		pairs = append(pairs, "${"+identifier+"}", item.Text(), "&{"+identifier+"}", template.Alphanumeric(item.Text()))
+		uses := strings.Count(text, "{"+identifier+"}")
+		if uses > 0 && x.spendOnText(uses*len(item.Text()), at) {
+			pairs = append(pairs, "${"+identifier+"}", item.Text(), "&{"+identifier+"}", template.Alphanumeric(item.Text()))
+		}
+	}
+	if pairs == nil {
+		return text
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
 }
@@ -140,6 +146,7 @@ func (bound loops) fill(text string) string {
 func (x *expander) resolve(expression value.Value) value.Value {
 	result, report := x.scope.Evaluate(expression, eval.Env{Outside: x.zonesOnly})
 	if len(report.Findings) > 0 || len(report.Reads) > 0 {
+		x.spend(report.Produced, expression.Range())
 		return value.Unknown("it is left for the deployment")
 	}
 	return result

@@ -17,13 +17,17 @@ func (x *expander) call(call value.Value, function string, argument value.Value,
 		}
 	}
 	argument = x.expand(argument, bound)
+	if x.budget.Exhausted() {
+		return call
+	}
 	switch function {
 	case "Ref":
 		if item, found := bound[argument.Text()]; found {
+			x.affords(x.budget.SpendOn(item), call.Range())
 			return item.At(call.Range())
 		}
 	case "Fn::Sub":
-		argument = fillSub(argument, bound)
+		argument = x.fillSub(argument, bound)
 	case "Fn::ToJsonString":
 		call, function, argument = call.Without(function), "Fn::Join", toJSON(argument)
 	case "Fn::FindInMap":
@@ -41,15 +45,14 @@ func (x *expander) call(call value.Value, function string, argument value.Value,
 	if function == "Fn::Length" && result.IsScalar() {
 		return value.Number(result.Text()).At(call.Range())
 	}
-	if result.IsAbsent() || result.HasUnknown() || result.HasSecret() {
+	if !x.affords(x.budget.SpendOn(result), call.Range()) || result.IsAbsent() || result.HasUnknown() || result.HasSecret() {
 		return call
 	}
-	result.Walk(x.spend)
 	return result
 }
 
 // fillSub puts the loops' items into a Fn::Sub string, unless its own variables hide them.
-func fillSub(argument value.Value, bound loops) value.Value {
+func (x *expander) fillSub(argument value.Value, bound loops) value.Value {
 	text, variables := template.SubArguments(argument)
 	if !text.IsString() {
 		return argument
@@ -60,7 +63,7 @@ func fillSub(argument value.Value, bound loops) value.Value {
 			visible[identifier] = item
 		}
 	}
-	if text = text.WithText(visible.fill(text.Text())); variables.IsAbsent() {
+	if text = text.WithText(x.fill(text.Text(), visible, text.Range())); variables.IsAbsent() {
 		return text
 	}
 	return argument.WithItems([]value.Value{text, variables})

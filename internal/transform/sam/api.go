@@ -123,6 +123,7 @@ func (a *api) followEvents() {
 	for _, r := range a.routes {
 		events = append(events, r.event)
 		if owner := r.event.owner; owner.get("PropagateTags").IsTrue() && owner.has("Tags") {
+			a.limits.step(a.get("Tags").Len() + owner.get("Tags").Len())
 			a.properties = a.properties.With("PropagateTags", value.Bool(true)).
 				With("Tags", a.get("Tags").Merge(owner.get("Tags")))
 		}

@@ -44,7 +44,12 @@ func (a *api) isValid() bool {
 
 func (a *api) isOpenAPI3() bool { return strings.HasPrefix(a.body.Get("openapi").Text(), "3") }
 
-func (a *api) set(v value.Value, keys ...string) { a.body = a.body.WithPath(keys, v) }
+func (a *api) set(v value.Value, keys ...string) {
+	for depth := range keys {
+		a.limits.step(a.body.Get(keys[:depth]...).Len()) // each map on the way is copied
+	}
+	a.body = a.body.WithPath(keys, v)
+}
 
 // expectMap fails if a part of the definition is there but is not a map.
 func (a *api) expectMap(v value.Value, format string, args ...any) {
@@ -55,14 +60,19 @@ func (a *api) expectMap(v value.Value, format string, args ...any) {
 
 // editPath changes a path's item, or each of its outcomes if it is conditional.
 func (a *api) editPath(path string, change func(item value.Value) value.Value) {
-	a.set(eachBranch(a.body.Get("paths", path), func(item value.Value) value.Value {
+	written := a.body.Get("paths", path)
+	edited := eachBranch(written, func(item value.Value) value.Value {
 		a.expectMap(item, "Value of '%s' path must be a dictionary according to Swagger spec.", path)
 		if item.Has("Fn::If") {
 			a.failStructure(item, "Value of Fn::If must be a list.").
 				explain("Fn::If takes a list of a condition and two values")
 		}
+		a.limits.step(item.Len())
 		return change(item)
-	}), "paths", path)
+	})
+	if edited != written {
+		a.set(edited, "paths", path)
+	}
 }
 
 // edit changes an operation in each outcome of the conditions around it.
@@ -155,7 +165,7 @@ func (a *api) security(op operation, definition value.Value) value.Value {
 
 // require adds a security requirement to an operation.
 func (a *api) require(op operation, definition value.Value, scheme string, scopes value.Value) value.Value {
-	return definition.With("security", appendNew(a.security(op, definition), single(scheme, given(scopes).Or(list()))))
+	return definition.With("security", a.limits.appendNew(a.security(op, definition), single(scheme, given(scopes).Or(list()))))
 }
 
 // headerScheme returns the security scheme for credentials that come in a header.

@@ -66,6 +66,7 @@ func (s *source) readEvents() {
 	}
 	for _, entry := range s.get("Events").Entries() {
 		e := &source{transformer: s.transformer, owner: s, id: s.id + entry.Key, name: entry.Key, at: entry.KeyAt}
+		s.limits.countSource(e.at)
 		typeName, properties := entry.Value.Get("Type"), entry.Value.Get("Properties")
 		i := slices.Index(names, typeName.Text())
 		switch {

@@ -63,7 +63,7 @@ func (s *source) edited(name, complaint string) *resource {
 	r := s.resources[s.get(name, "Ref").Text()]
 	if r == nil || r.generated {
 		s.fail(s.get(name), "%s", complaint).advise("set %s to a Ref of a resource in this template", name)
-		return &resource{}
+		return &resource{limits: s.limits}
 	}
 	if properties := r.get("Properties"); isGiven(properties) && !properties.IsMap() {
 		s.fail(properties, "Properties should be a map.").introduce(resourceInvalid(r.id))

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"formwork/internal/template"
 	"formwork/internal/value"
 )
 
@@ -65,6 +66,9 @@ func (w *jsonWriter) value(v value.Value, depth int) {
 func (w *jsonWriter) sequence(opener, closer string, count, depth int, element func(int)) {
 	w.WriteString(opener)
 	for i := range count {
+		if w.Len() > 2*template.MaxExpandedBytes {
+			return // the resource that this is for is past the limits, and will be refused
+		}
 		if i > 0 {
 			w.WriteString(",")
 		}

@@ -34,6 +34,7 @@ func (t *transformer) parameter(name string, reference value.Value) value.Value 
 		}
 		v = value.Strings(items...)
 	}
+	t.limits.spend(t.limits.read, v)
 	if declaration.Get("NoEcho").IsTrue() {
 		v = v.Secret()
 	}
@@ -66,7 +67,9 @@ func (s *source) resolve(v value.Value) value.Value {
 func (s *source) lookUp(v value.Value) value.Value {
 	return s.resolve(v).Rewrite(func(part value.Value) value.Value {
 		if keys := part.Get("Fn::FindInMap"); isCall(part) && keys.IsList() && keys.Len() == 3 {
-			return s.document.Get("Mappings").Get(keys.Texts()...).Or(part)
+			found := s.document.Get("Mappings").Get(keys.Texts()...)
+			s.limits.spend(s.limits.read, found)
+			return found.Or(part)
 		}
 		return part
 	})

@@ -69,7 +69,7 @@ func (a *api) addCustomStatements(policy value.Value) {
 // addStatements adds one statement or a list of them. The first to come keeps its form.
 func (a *api) addStatements(statements value.Value) {
 	if existing := a.body.Get(policyKey, "Statement"); isGiven(existing) {
-		statements = appendNew(existing, asList(statements)...)
+		statements = a.limits.appendNew(existing, asList(statements)...)
 	}
 	a.set(str("2012-10-17"), policyKey, "Version")
 	a.set(statements, policyKey, "Statement")

@@ -19,6 +19,7 @@ type resource struct {
 	generated bool
 	// Resources keep the order of the template, each followed by what it made.
 	position, sequence int
+	limits             *limits
 }
 
 func (r *resource) get(keys ...string) value.Value    { return given(r.body.Get(keys...)) }
@@ -28,7 +29,7 @@ func (r *resource) arn() value.Value                  { return getAtt(r.id, "Arn
 
 // extend adds the items that the list at keys lacks.
 func (r *resource) extend(items []value.Value, keys ...string) {
-	r.set(appendNew(r.get(keys...), items...), keys...)
+	r.set(r.limits.appendNew(r.get(keys...), items...), keys...)
 }
 
 // include adds properties from a map.
@@ -45,8 +46,11 @@ func (t *transformer) result() value.Value {
 		return cmp.Or(a.position-b.position, a.sequence-b.sequence)
 	})
 	entries := make([]value.Entry, len(resources))
+	whole := template.NewBudget(1) // sources have also added to each other's resources
 	for i, r := range resources {
+		t.limits.at = r.at
 		t.redirectDependencies(r)
+		t.limits.spend(whole, r.body)
 		entries[i] = value.Entry{Key: r.id, KeyAt: r.at, Value: r.body}
 		if r.generated || r.body != t.declared[r.id] {
 			entries[i].Value = placed(r.body, r.at)
@@ -83,6 +87,7 @@ func (t *transformer) redirectDependencies(r *resource) {
 	changed, toList := false, written.IsList()
 	for _, need := range asList(written) {
 		if policies, ok := t.replaced[need.Text()]; ok {
+			t.limits.step(len(policies) * len(needs))
 			for _, id := range policies {
 				needs = append(needs, need.WithText(id))
 			}
@@ -94,7 +99,7 @@ func (t *transformer) redirectDependencies(r *resource) {
 		}
 	}
 	if changed && toList {
-		r.set(appendNew(written.WithItems(nil), needs...), "DependsOn")
+		r.set(t.limits.appendNew(written.WithItems(nil), needs...), "DependsOn")
 	} else if changed {
 		r.set(needs[0], "DependsOn")
 	}

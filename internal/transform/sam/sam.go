@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"formwork/internal/diag"
+	"formwork/internal/template"
 	"formwork/internal/value"
 )
 
@@ -98,15 +99,26 @@ type transformer struct {
 	sharers map[string][]*source
 	// sequence counts the generated resources.
 	sequence int
+	limits   *limits
 }
 
 // Transform returns the template without SAM resources, Globals or Transform.
 // If there are errors the value is absent, and the first finding holds SAM's wording of them all.
-func Transform(document value.Value, in Input) (value.Value, diag.Findings) {
+func Transform(document value.Value, in Input) (result value.Value, findings diag.Findings) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case limitReached:
+			result, findings = value.Value{}, diag.Findings{cause.finding}
+		default:
+			panic(cause)
+		}
+	}()
 	t := &transformer{
 		Input: in, document: document, conditions: document.Get("Conditions"),
 		declared: map[string]value.Value{}, apis: map[string]*api{}, resources: map[string]*resource{},
 		renamed: map[string]string{}, replaced: map[string][]string{}, sharers: map[string][]*source{},
+		limits: &limits{read: template.NewBudget(1), made: template.NewBudget(1)},
 	}
 	if t.Partition == "" {
 		t.Partition = "aws"
@@ -117,7 +129,7 @@ func Transform(document value.Value, in Input) (value.Value, diag.Findings) {
 	for _, kind := range resourceTypes() {
 		for _, s := range t.sources {
 			if s.kind.name == kind.name && !s.failed {
-				kind.expand(s)
+				s.expand()
 			}
 		}
 	}
@@ -144,7 +156,7 @@ func (t *transformer) readResources() {
 		if strings.HasPrefix(entry.Value.Get("Type").Text(), typePrefix) {
 			t.addSource(entry, position)
 		} else {
-			t.resources[entry.Key] = &resource{id: entry.Key, at: entry.KeyAt, body: entry.Value, position: position}
+			t.resources[entry.Key] = &resource{id: entry.Key, at: entry.KeyAt, body: entry.Value, position: position, limits: t.limits}
 		}
 		t.readEmbeddedConnectors(entry, connectors, position)
 	}

@@ -38,6 +38,7 @@ func (t *transformer) addSource(entry value.Entry, position int) *source {
 	s := &source{transformer: t, id: entry.Key, at: entry.KeyAt, kind: kind, position: position}
 	s.attributes = declaration.Without("Type", "Properties", "IgnoreGlobals")
 	t.sources = append(t.sources, s)
+	t.limits.countSource(s.at)
 
 	properties := declaration.Get("Properties")
 	switch {
@@ -53,9 +54,19 @@ func (t *transformer) addSource(entry value.Entry, position int) *source {
 		s.fail(s.condition(), "Every Condition member must be a string.")
 	}
 	s.properties = withoutNulls(s.withGlobals(properties, declaration.Get("IgnoreGlobals")))
+	t.limits.spend(t.limits.read, s.properties)
 	s.check(kind.name, kind.properties)
 	s.readEvents()
 	return s
+}
+
+// expand adds the resources that s stands for.
+func (s *source) expand() {
+	s.limits.at = s.at
+	s.kind.expand(s)
+	for _, r := range s.made {
+		s.limits.spend(s.limits.made, r.body)
+	}
 }
 
 // root returns the SAM resource that s is, or is an event of.
@@ -104,9 +115,10 @@ func (s *source) addBare(id, resourceType string, properties fields) *resource {
 			explain("it generates a resource named %s, but a logical id can have only letters and digits", id)
 	}
 	s.sequence++
-	r := &resource{id: id, at: s.at, position: root.position, sequence: s.sequence, generated: true}
+	r := &resource{id: id, at: s.at, position: root.position, sequence: s.sequence, generated: true, limits: s.limits}
 	r.body = value.Map(value.Pair("Type", str(resourceType)), value.Pair("Properties", object(properties)))
 	s.resources[id] = r
+	s.limits.checkCount("generated resources", len(s.resources))
 	root.made = append(root.made, r)
 	return r
 }
@@ -129,9 +141,10 @@ func (s *source) propagateTags() {
 	if !s.get("PropagateTags").IsTrue() || s.get("Tags").Len() == 0 {
 		return
 	}
+	tags := tagList(s.get("Tags"))
 	for _, r := range s.made {
 		if slices.Contains(propagatedTypes, r.get("Type").Text()) {
-			r.set(tagList(s.get("Tags")), "Properties", "Tags")
+			r.set(tags, "Properties", "Tags")
 		}
 	}
 }

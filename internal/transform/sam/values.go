@@ -128,9 +128,11 @@ func asList(v value.Value) []value.Value {
 }
 
 // appendNew appends the items that a list does not hold yet.
-func appendNew(v value.Value, items ...value.Value) value.Value {
+func (l *limits) appendNew(v value.Value, items ...value.Value) value.Value {
 	all := slices.Clone(asList(v))
 	for _, item := range items {
+		const bytesPerStep = 16
+		l.step((len(all) + 1) * item.Size() / bytesPerStep)
 		if !slices.ContainsFunc(all, func(other value.Value) bool { return value.Equal(item, other) }) {
 			all = append(all, item)
 		}
