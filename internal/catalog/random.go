@@ -121,6 +121,10 @@ func (s *shape) accepts(text string) bool {
 
 // spell writes a text that matches re, repeating single characters about stretch times.
 func (d *dice) spell(out *strings.Builder, re *syntax.Regexp, stretch int) {
+	const longest = 8 << 10 // counted repeats can ask for megabytes
+	if out.Len() > longest {
+		return
+	}
 	times := func(least, most int) {
 		count := min(stretch, 1)
 		if op := re.Sub[0].Op; op == syntax.OpCharClass || op == syntax.OpAnyCharNotNL || op == syntax.OpAnyChar {

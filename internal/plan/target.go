@@ -165,10 +165,7 @@ func CheckTypes(t *template.Template, types *catalog.Catalog) diag.Findings {
 		findings.Add(finding)
 	}
 	slices.Sort(unknown)
-	for i := range findings {
-		findings[i].AWS = "Template format error: Unrecognized resource types: [" + strings.Join(slices.Compact(slices.Clone(unknown)), ", ") + "]"
-	}
-	return findings
+	return findings.WordedAs("Template format error: Unrecognized resource types: [" + strings.Join(slices.Compact(unknown), ", ") + "]")
 }
 
 // checkEdges reports references to resources that a condition leaves out, and to

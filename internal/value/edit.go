@@ -151,6 +151,9 @@ func (v Value) Size() (size int) {
 	const overhead = 16
 	v.Walk(func(part Value) bool {
 		size += overhead + len(part.Text())
+		for _, entry := range part.Entries() {
+			size += len(entry.Key)
+		}
 		return true
 	})
 	return size
