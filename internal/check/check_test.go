@@ -115,7 +115,7 @@ func TestReportsKeepNamesAndTextAsText(t *testing.T) {
 	}
 	log, _ := json.Marshal(check.SARIF(reports, "1"))
 	const fix = `"artifactChanges":[{"artifactLocation":{"uri":"a%20b,c.yaml"},"replacements":[` +
-		`{"deletedRegion":{"startLine":3,"startColumn":56,"endColumn":59},"insertedContent":{"text":"\"010\""}}]}]`
+		`{"deletedRegion":{"startLine":3,"startColumn":56,"endLine":3,"endColumn":59},"insertedContent":{"text":"\"010\""}}]}]`
 	if !strings.Contains(string(log), fix) {
 		t.Errorf("the log is %s", log)
 	}

@@ -1,11 +1,8 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
-	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"formwork/internal/diag"
@@ -63,114 +60,4 @@ func GitHub(reports []Report) string {
 		}
 	}
 	return out.String()
-}
-
-// SARIFLog is a log in SARIF 2.1.0.
-type SARIFLog struct {
-	Schema  string     `json:"$schema"`
-	Version string     `json:"version"`
-	Runs    []sarifRun `json:"runs"`
-}
-
-type (
-	sarifRun struct {
-		Tool struct {
-			Driver struct {
-				Name    string      `json:"name"`
-				Version string      `json:"version"`
-				Rules   []sarifRule `json:"rules"`
-			} `json:"driver"`
-		} `json:"tool"`
-		ColumnKind string        `json:"columnKind"`
-		Results    []sarifResult `json:"results"`
-		// Properties has the assumptions of each template.
-		Properties map[string]map[string][]string `json:"properties"`
-	}
-	sarifRule struct {
-		ID diag.Code `json:"id"`
-	}
-	sarifResult struct {
-		RuleID    diag.Code       `json:"ruleId"`
-		Level     diag.Severity   `json:"level"`
-		Message   sarifText       `json:"message"`
-		Locations []sarifLocation `json:"locations"`
-		Related   []sarifLocation `json:"relatedLocations,omitempty"`
-		Fixes     []sarifFix      `json:"fixes,omitempty"`
-	}
-	sarifText struct {
-		Text string `json:"text"`
-	}
-	sarifLocation struct {
-		Physical sarifPlace `json:"physicalLocation"`
-		Message  sarifText  `json:"message,omitzero"`
-	}
-	sarifPlace struct {
-		Artifact sarifArtifact `json:"artifactLocation"`
-		Region   sarifRegion   `json:"region"`
-	}
-	sarifArtifact struct {
-		URI string `json:"uri"`
-	}
-	sarifRegion struct {
-		StartLine   int32 `json:"startLine"`
-		StartColumn int32 `json:"startColumn"`
-		EndColumn   int32 `json:"endColumn"`
-	}
-	sarifFix struct {
-		Description sarifText     `json:"description"`
-		Changes     []sarifChange `json:"artifactChanges"`
-	}
-	sarifChange struct {
-		Artifact     sarifArtifact      `json:"artifactLocation"`
-		Replacements []sarifReplacement `json:"replacements"`
-	}
-	sarifReplacement struct {
-		Deleted  sarifRegion `json:"deletedRegion"`
-		Inserted sarifText   `json:"insertedContent"`
-	}
-)
-
-// SARIF returns findings as code scanning tools read them.
-func SARIF(reports []Report, version string) SARIFLog {
-	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}, Properties: map[string]map[string][]string{"assumptions": {}}}
-	driver := &run.Tool.Driver
-	driver.Name, driver.Version, driver.Rules = "formwork", version, []sarifRule{}
-	for _, report := range reports {
-		run.Properties["assumptions"][report.Template] = report.Assumptions
-		for _, finding := range report.Findings {
-			if rule := (sarifRule{finding.Code}); !slices.Contains(driver.Rules, rule) {
-				driver.Rules = append(driver.Rules, rule)
-			}
-			run.Results = append(run.Results, resultOf(report, finding))
-		}
-	}
-	return SARIFLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}
-}
-
-func resultOf(report Report, finding diag.Finding) sarifResult {
-	result := sarifResult{
-		RuleID: finding.Code, Level: finding.Severity, Message: sarifText{prose(finding)},
-		Locations: []sarifLocation{{Physical: placeOf(report.placed(finding.At))}},
-	}
-	for _, note := range finding.Notes {
-		if !note.At.IsZero() {
-			result.Related = append(result.Related, sarifLocation{placeOf(note.At), sarifText{note.Message}})
-		}
-	}
-	if fix := cmp.Or(finding.Fix, &diag.Fix{}); len(fix.Edits) > 0 {
-		change := sarifChange{Artifact: placeOf(fix.Edits[0].At).Artifact}
-		for _, edit := range fix.Edits {
-			change.Replacements = append(change.Replacements, sarifReplacement{placeOf(edit.At).Region, sarifText{edit.Text}})
-		}
-		result.Fixes = []sarifFix{{sarifText{fix.Message}, []sarifChange{change}}}
-	}
-	return result
-}
-
-func placeOf(at diag.Range) sarifPlace {
-	uri := url.URL{Path: filepath.ToSlash(at.File.Name)}
-	if filepath.IsAbs(at.File.Name) {
-		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
-	}
-	return sarifPlace{sarifArtifact{uri.String()}, sarifRegion{at.Line, at.Column, at.Column + at.Width}}
 }
