@@ -2,6 +2,7 @@ package iam
 
 import (
 	"slices"
+	"strings"
 
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/door"
@@ -20,17 +21,18 @@ func malformed(problem string) *cloud.Refusal {
 	return cloud.Refuse("MalformedPolicyDocument", "%s", problem)
 }
 
+const syntaxErrors = "Syntax errors in policy."
+
 // policyProblem returns IAM's complaint about a document, or "". more judges each statement further.
 func policyProblem(document value.Value, more func(statement value.Value) string) string {
-	const syntax = "Syntax errors in policy."
 	all := statements(document)
 	if len(all) == 0 {
-		return syntax
+		return syntaxErrors
 	}
 	for _, statement := range all {
-		switch effect := statement.Get("Effect").Text(); {
-		case effect != "Allow" && effect != "Deny":
-			return syntax
+		switch {
+		case !hasEffect(statement, "Allow") && !hasEffect(statement, "Deny"):
+			return syntaxErrors
 		case !hasEither(statement, "Action"):
 			return "Policy statement must contain actions."
 		case more(statement) != "":
@@ -40,13 +42,20 @@ func policyProblem(document value.Value, more func(statement value.Value) string
 	return ""
 }
 
+// hasEffect ignores case, since AWS creates a role whose trust policy says ALLOW.
+func hasEffect(statement value.Value, effect string) bool {
+	return strings.EqualFold(statement.Get("Effect").Text(), effect)
+}
+
 func hasEither(statement value.Value, key string) bool {
 	return len(door.OneOrMore(statement.Get(key).Or(statement.Get("Not"+key)))) > 0
 }
 
 func permissionsProblem(document value.Value) string {
 	return policyProblem(document, func(statement value.Value) string {
-		switch {
+		switch effect := statement.Get("Effect").Text(); {
+		case effect != "Allow" && effect != "Deny": // here the case matters
+			return syntaxErrors
 		case hasEither(statement, "Principal"):
 			return "Policy document should not specify a principal."
 		case !hasEither(statement, "Resource"):

@@ -33,7 +33,7 @@ func Trusts(tx *cloud.Tx, roleARN, service string) bool {
 		named := covers(principal, "*") || covers(principal.Get("AWS"), "*") || covers(principal.Get("Service"), service)
 		switch {
 		case !named || !covers(statement.Get("Action"), "sts:AssumeRole"):
-		case statement.Get("Effect").Text() == "Allow":
+		case hasEffect(statement, "Allow"):
 			allowed = true
 		case !statement.Has("Condition"):
 			return false
