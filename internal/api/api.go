@@ -20,6 +20,7 @@ type empty struct{}
 // answers that formwork does not implement it.
 func New(e *engine.Engine) *wire.Service {
 	a, s := api{e}, wire.NewService("cloudformation")
+	s.Validate = true
 	wire.Handle(s, "CreateStack", a.createStack)
 	wire.Handle(s, "UpdateStack", a.updateStack)
 	wire.Handle(s, "DeleteStack", a.deleteStack)

@@ -40,8 +40,6 @@ func (a api) createChangeSet(ctx context.Context, call *wire.Call, in createChan
 			LogicalID: resource.LogicalResourceID, Type: resource.ResourceType, Identifier: resource.ResourceIdentifier,
 		})
 	}
-	err = cmp.Or(err, checkEnum("changeSetType", request.Type, stack.CreateType, stack.UpdateType, stack.ImportType),
-		checkEnum("deploymentMode", in.DeploymentMode, revertDrift))
 	if in.OnStackFailure == stack.DeleteAfter && request.Type != stack.CreateType {
 		err = cmp.Or(err, error(diag.Invalid("OnStackFailure DELETE is only supported for change sets of type CREATE")))
 	}

@@ -159,6 +159,9 @@ const queue = "{Type: AWS::SQS::Queue}"
 
 // deployment returns the members that put a template on the stack s.
 func deployment(text string, members ...string) []string {
+	if text == "" {
+		return append([]string{"StackName=s"}, members...)
+	}
 	return append([]string{"StackName=s", "TemplateBody=" + text}, members...)
 }
 
@@ -211,7 +214,11 @@ func (c *client) events(name string) []string {
 	c.Helper()
 	var lines []string
 	for token := ""; lines == nil || token != ""; {
-		page := c.call("DescribeStackEvents", "StackName="+name, "NextToken="+token)
+		members := []string{"StackName=" + name}
+		if token != "" {
+			members = append(members, "NextToken="+token)
+		}
+		page := c.call("DescribeStackEvents", members...)
 		for _, event := range page.Get("StackEvents").Items() {
 			line := fmt.Sprint(event.Get("LogicalResourceId"), " ", event.Get("ResourceStatus"), " ", event.Get("ResourceStatusReason"))
 			lines = append(lines, strings.TrimSpace(line))

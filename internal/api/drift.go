@@ -100,7 +100,7 @@ func (a api) describeStackResourceDrifts(_ context.Context, call *wire.Call, in 
 		return out, in.worded(err, noStackBrackets)
 	}
 	resources = slices.DeleteFunc(resources, func(r stack.Resource) bool { return r.Drift == nil })
-	out.StackResourceDrifts, out.NextToken, err = page(resources, in.NextToken, cmp.Or(max(in.MaxResults, 0), pageSize), logicalID,
+	out.StackResourceDrifts, out.NextToken, err = page(resources, in.NextToken, cmp.Or(in.MaxResults, pageSize), logicalID,
 		func(r stack.Resource) (resourceDrift, bool) {
 			wanted := in.StackResourceDriftStatusFilters
 			return driftOf(s, r), len(wanted) == 0 || slices.Contains(wanted, r.Drift.Status)

@@ -169,7 +169,7 @@ func TestPaging(t *testing.T) {
 	for call, want := range map[[3]string]string{
 		{"ListStackResources", "StackResourceSummaries", "StackName=s"}:                   "100 30",
 		{"ListStacks", "StackSummaries", "StackStatusFilter.member.1=REVIEW_IN_PROGRESS"}: "100 30",
-		{"DescribeStacks", "Stacks", "NextToken="}:                                        "100 31",
+		{"DescribeStacks", "Stacks", "Version=2010-05-15"}:                                "100 31",
 	} {
 		first := c.call(call[0], call[2])
 		second := c.call(call[0], call[2], "NextToken="+first.Get("NextToken").Text())

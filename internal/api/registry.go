@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"formwork/internal/diag"
 	"formwork/internal/provider"
 	"formwork/internal/template"
 	"formwork/internal/wire"
@@ -59,9 +58,6 @@ type listTypesOutput struct {
 }
 
 func (a api) listTypes(_ context.Context, call *wire.Call, in listTypesInput) (out listTypesOutput, err error) {
-	if in.MaxResults < 0 || in.MaxResults > pageSize {
-		return out, diag.Invalid("MaxResults must be from 1 to %d", pageSize)
-	}
 	// Nothing can be registered here, so the only types are AWS's own, which are public.
 	listed := (in.Visibility == "PUBLIC" || in.Filters.Category == "AWS_TYPES") && in.Filters.PublisherID == "" &&
 		cmp.Or(in.Filters.Category, "AWS_TYPES") == "AWS_TYPES" && cmp.Or(in.Type, "RESOURCE") == "RESOURCE" && in.DeprecatedStatus != "DEPRECATED"

@@ -17,14 +17,6 @@ import (
 	"formwork/internal/wire"
 )
 
-// AWS's quotas for one request.
-const (
-	maxTags          = 50
-	maxTagKey        = 128
-	maxTagValue      = 256
-	maxNotifications = 5
-)
-
 type templateInput struct {
 	TemplateBody string
 	TemplateURL  string
@@ -74,13 +66,10 @@ func (in rollbackInput) options() (stack.Options, error) {
 			disable = onlyIf(options.Mode == "EXPRESS")
 		}
 	}
-	err := cmp.Or(
-		checkEnum("onFailure", options.OnFailure, stack.DoNothing, stack.RollBack, stack.DeleteAfter),
-		checkEnum("deploymentConfig.mode", options.Mode, "STANDARD", "EXPRESS"))
 	if disable != nil && *disable {
 		options.OnFailure = stack.DoNothing
 	}
-	return options, err
+	return options, nil
 }
 
 // deployInput is what CreateStack, UpdateStack and CreateChangeSet have in common.
@@ -122,37 +111,24 @@ func (in deployInput) request(call *wire.Call) (engine.Request, error) {
 			request.Parameters[parameter.ParameterKey] = value.String(*given)
 		}
 	}
-	return request, cmp.Or(sourceErr, optionsErr, in.check(), CheckTags(in.Tags), checkTriggers(in.RollbackConfiguration))
+	return request, cmp.Or(sourceErr, optionsErr, in.check(), checkTags(in.Tags), checkTriggers(in.RollbackConfiguration))
 }
 
 func (in deployInput) check() error {
-	for _, capability := range in.Capabilities {
-		if err := checkEnum("capabilities", capability, engine.AllCapabilities()...); err != nil {
-			return err
-		}
-	}
 	switch {
 	case in.StackName == "":
 		return required("stackName")
 	case in.UsePreviousTemplate && in.TemplateBody+in.TemplateURL != "":
 		return diag.Invalid("You cannot specify both usePreviousTemplate and Template Body/Template URL")
-	case len(in.NotificationARNs) > maxNotifications:
-		return violates("notificationARNs", join(in.NotificationARNs), fmt.Sprintf("have length less than or equal to %d", maxNotifications))
+	case len(in.Capabilities) > 0 && len(in.ResourceTypes) > 0:
+		return diag.Invalid("Only one of the Capabilities and ResourceTypes parameters can be specified.")
 	}
 	return nil
 }
 
-// CheckTags refuses stack tags that AWS does.
-func CheckTags(tags []provider.Tag) error {
-	if len(tags) > maxTags {
-		return diag.Invalid("Number of tags, %d, is greater than maximum allowed, %d", len(tags), maxTags)
-	}
+func checkTags(tags []provider.Tag) error {
 	for i, tag := range tags {
-		switch member := fmt.Sprintf("tags.%d.member.", i+1); {
-		case tag.Key == "" || utf8.RuneCountInString(tag.Key) > maxTagKey:
-			return violates(member+"key", tag.Key, fmt.Sprintf("have length from 1 to %d", maxTagKey))
-		case utf8.RuneCountInString(tag.Value) > maxTagValue:
-			return violates(member+"value", tag.Value, fmt.Sprintf("have length less than or equal to %d", maxTagValue))
+		switch {
 		case strings.HasPrefix(strings.ToLower(tag.Key), "aws:"):
 			return diag.Invalid("aws: prefixed tag key names are not allowed for external use.")
 		case slices.ContainsFunc(tags[:i], func(earlier provider.Tag) bool { return earlier.Key == tag.Key }):

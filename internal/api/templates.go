@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ func (a api) getTemplate(_ context.Context, call *wire.Call, in getTemplateInput
 		document, err = revision.Document()
 		body = document.Redacted().JSON()
 	}
-	return getTemplateOutput{&body, stages}, cmp.Or(err, checkEnum("templateStage", in.TemplateStage, stages...))
+	return getTemplateOutput{&body, stages}, err
 }
 
 func (a api) revision(call *wire.Call, in getTemplateInput) (stack.Revision, error) {

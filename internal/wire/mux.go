@@ -167,7 +167,7 @@ func (m *mux) answer(x *exchange) (err error) {
 	}
 	input, err := x.codec.decode(x, operation)
 	if err == nil && x.service.Validate {
-		err = validate(x.protocol, operation.Input, input)
+		err = x.service.validate(x.protocol, operation.Input, input)
 	}
 	if err != nil {
 		return err

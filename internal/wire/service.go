@@ -63,7 +63,7 @@ type Reply struct {
 // handlers before the first request.
 type Service struct {
 	// Validate refuses an input that lacks a required member, or breaks one of the
-	// model's bounds on lengths and numbers.
+	// model's constraints: lengths, ranges, patterns and enumerations.
 	Validate bool
 	// Strict refuses a member that the handler's input struct has no field for, and
 	// that [Accepting] does not name, so that nothing is silently ignored.
@@ -75,6 +75,7 @@ type Service struct {
 	model    func() *model.Service
 	handlers map[string]*handler
 	binder   binder
+	patterns sync.Map // of the model's expressions to pattern.Pattern
 }
 
 // NewService returns a service without operations. The model has botocore's name,

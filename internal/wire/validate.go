@@ -2,78 +2,143 @@ package wire
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"formwork/internal/pattern"
 	"formwork/internal/value"
 	"formwork/internal/wire/model"
 )
 
-// validate checks required members and bounds, and words the first violation as AWS does.
-func validate(protocol model.Protocol, shape *model.Shape, input value.Value) error {
-	found := violation(shape, input)
-	switch {
-	case found == nil:
+// maxViolations bounds a refusal, since a request can repeat one mistake thousands of times.
+const maxViolations = 20
+
+// validate checks an input against the model's constraints, and words the violations as AWS does.
+func (s *Service) validate(protocol model.Protocol, shape *model.Shape, input value.Value) error {
+	v := validator{service: s}
+	v.check(shape, input, make([]string, 0, 8))
+	if len(v.found) == 0 {
 		return nil
-	case found.value.IsAbsent() && protocol == model.EC2:
-		return refuse(missingParameter, "The request must contain the parameter %s", strings.Join(found.path, "."))
 	}
-	kind, shown := invalidParameter, fmt.Sprintf("'%.256s' ", found.value.String())
-	if found.value.IsAbsent() {
-		kind, shown = missingParameter, "null "
-	} else if found.value.HasSecret() {
-		shown = ""
+	kind, first := invalidParameter, v.found[0]
+	if first.value.IsAbsent() {
+		kind = missingParameter
 	}
-	for i, step := range found.path {
-		found.path[i] = strings.ToLower(step[:1]) + step[1:]
+	if kind == missingParameter && protocol == model.EC2 {
+		return refuse(kind, "The request must contain the parameter %s", strings.Join(first.path, "."))
 	}
-	return refuse(kind, "1 validation error detected: Value %sat '%s' failed to satisfy constraint: Member must %s",
-		shown, strings.Join(found.path, "."), found.rule)
+	sentences := make([]string, len(v.found))
+	for i, found := range v.found {
+		sentences[i] = found.String()
+	}
+	if len(sentences) == 1 {
+		return refuse(kind, "1 validation error detected: %s", sentences[0])
+	}
+	return refuse(kind, "%d validation errors detected: %s", len(sentences), strings.Join(sentences, "; "))
 }
 
-type violated struct {
+type violation struct {
 	path  []string
 	value value.Value
-	rule  string
+	// rule completes the sentence "Member must".
+	rule string
 }
 
-func (v *violated) under(steps ...string) *violated {
-	v.path = append(steps, v.path...)
-	return v
+func (v violation) String() string {
+	shown := fmt.Sprintf("'%.256s' ", spell(v.value))
+	if v.value.IsAbsent() {
+		shown = "null "
+	} else if v.value.HasSecret() {
+		shown = ""
+	}
+	steps := make([]string, len(v.path))
+	for i, step := range v.path {
+		steps[i] = strings.ToLower(step[:1]) + step[1:]
+	}
+	return fmt.Sprintf("Value %sat '%s' failed to satisfy constraint: Member must %s", shown, strings.Join(steps, "."), v.rule)
 }
 
-func violation(shape *model.Shape, v value.Value) *violated {
+// spell writes a list as AWS's refusals do: [a, b].
+func spell(v value.Value) string {
+	if !v.IsList() {
+		return v.String()
+	}
+	items := make([]string, v.Len())
+	for i, item := range v.Items() {
+		items[i] = item.String()
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+type validator struct {
+	service *Service
+	found   []violation
+}
+
+func (c *validator) add(path []string, v value.Value, rule string) {
+	if len(c.found) < maxViolations {
+		c.found = append(c.found, violation{slices.Clone(path), v, rule})
+	}
+}
+
+func (c *validator) check(shape *model.Shape, v value.Value, path []string) {
 	if v.IsAbsent() {
 		if shape.Required && shape.Location != model.AsStream {
-			return &violated{rule: "not be null"}
+			c.add(path, v, "not be null")
 		}
-		return nil
+		return
 	}
-	if rule := brokenBound(shape, v); rule != "" {
-		return &violated{value: v, rule: rule}
+	for _, rule := range c.brokenRules(shape, v) {
+		c.add(path, v, rule)
 	}
 	switch shape.Type {
 	case model.Struct:
 		for _, member := range shape.Members {
-			if found := violation(member, v.Get(member.Name)); found != nil {
-				return found.under(member.Name)
-			}
+			c.check(member, v.Get(member.Name), append(path, member.Name))
 		}
 	case model.List:
-		for i, item := range v.Items() {
-			if found := violation(shape.Item, item); found != nil {
-				return found.under(strconv.Itoa(i+1), "member")
-			}
-		}
+		c.checkItems(shape.Item, v, path)
 	case model.Map:
 		for _, entry := range v.Entries() {
-			if found := violation(shape.Item, entry.Value); found != nil {
-				return found.under("value")
-			}
+			c.check(shape.Item, entry.Value, append(path, "value"))
 		}
 	}
-	return nil
+}
+
+// checkItems blames the whole list for a bad string in it, as AWS does.
+func (c *validator) checkItems(shape *model.Shape, list value.Value, path []string) {
+	for i, item := range list.Items() {
+		if shape.Type != model.String {
+			c.check(shape, item, append(path, strconv.Itoa(i+1), "member"))
+		} else if rules := c.brokenRules(shape, item); rules != nil {
+			c.add(path, list, "satisfy constraint: [Member must "+strings.Join(rules, ", Member must ")+"]")
+			return
+		}
+	}
+}
+
+func (c *validator) brokenRules(shape *model.Shape, v value.Value) (rules []string) {
+	if rule := brokenBound(shape, v); rule != "" {
+		rules = append(rules, rule)
+	}
+	if shape.Pattern != "" && c.service.pattern(shape.Pattern).Rejects(v.Text()) {
+		rules = append(rules, "satisfy regular expression pattern: "+shape.Pattern)
+	}
+	if shape.Enum != nil && !slices.Contains(shape.Enum, v.Text()) {
+		rules = append(rules, "satisfy enum value set: ["+strings.Join(shape.Enum, ", ")+"]")
+	}
+	return rules
+}
+
+// pattern returns one of the model's expressions, compiled to match a whole text.
+func (s *Service) pattern(expression string) pattern.Pattern {
+	compiled, found := s.patterns.Load(expression)
+	if !found {
+		compiled, _ = s.patterns.LoadOrStore(expression, pattern.Compile("^(?:"+expression+`)\z`))
+	}
+	return compiled.(pattern.Pattern)
 }
 
 func brokenBound(shape *model.Shape, v value.Value) string {
@@ -90,8 +155,8 @@ func brokenBound(shape *model.Shape, v value.Value) string {
 		return ""
 	}
 	switch {
-	case shape.Min != 0 && size < shape.Min:
-		return fmt.Sprintf("have %s greater than or equal to %d", measure, shape.Min)
+	case shape.Min != nil && size < *shape.Min:
+		return fmt.Sprintf("have %s greater than or equal to %d", measure, *shape.Min)
 	case shape.Max != 0 && size > shape.Max:
 		return fmt.Sprintf("have %s less than or equal to %d", measure, shape.Max)
 	}

@@ -40,13 +40,14 @@ type reference struct {
 }
 
 type sourceShape struct {
-	Type, Payload, LocationName, TimestampFormat string
-	Members                                      map[string]reference
-	Member, Key, Value                           *reference
-	Required                                     []string
-	Min, Max                                     float64
-	Flattened, Sensitive, Exception              bool
-	Error                                        struct {
+	Type, Payload, LocationName, TimestampFormat, Pattern string
+	Members                                               map[string]reference
+	Member, Key, Value                                    *reference
+	Required, Enum                                        []string
+	Min                                                   *float64
+	Max                                                   float64
+	Flattened, Sensitive, Exception                       bool
+	Error                                                 struct {
 		Code           string
 		HTTPStatusCode int
 	}
@@ -79,6 +80,9 @@ var s3Roots = map[string]string{
 	"ListObjectsV2":                   "ListBucketResult",
 	"ListParts":                       "ListPartsResult",
 }
+
+// servedPatterns are those that CloudFormation's refusals quote in place of its model's.
+var servedPatterns = map[string]string{"StackNameOrId": "[a-zA-Z][-a-zA-Z0-9]*|arn:[-a-zA-Z0-9:/._+]*"}
 
 // condenser turns one service's model into lines.
 type condenser struct {
@@ -174,10 +178,18 @@ func (c *condenser) shape(ref *reference) *model.Shape {
 		Type: types[from.Type], Wire: ref.LocationName, Query: ref.QueryName, Location: ref.Location,
 		Item: c.shape(cmp.Or(from.Member, from.Value)), Key: c.shape(from.Key),
 		Flattened: ref.Flattened || from.Flattened, ISO8601: from.TimestampFormat == "iso8601",
-		Sensitive: from.Sensitive, Token: ref.IdempotencyToken, Min: int64(from.Min),
+		Sensitive: from.Sensitive, Token: ref.IdempotencyToken,
+	}
+	// No length is below zero, but a number can be.
+	if from.Min != nil && (*from.Min != 0 || shape.Type == model.Integer) {
+		shape.Min = new(int64(*from.Min))
 	}
 	if from.Max < math.MaxInt32 {
 		shape.Max = int64(from.Max)
+	}
+	// Other services add to their enumerations, such as instance types, faster than formwork is released.
+	if c.name == "cloudformation" {
+		shape.Pattern, shape.Enum = cmp.Or(servedPatterns[ref.Shape], from.Pattern), from.Enum
 	}
 	if ref.XMLAttribute {
 		shape.Location = model.AsAttribute

@@ -66,7 +66,8 @@ func run(environment, out string) error {
 		return err
 	}
 	heading := "models.txt is condensed from the API models of botocore " + botocoreVersion + ", which is under the\n" +
-		"Apache License, Version 2.0. Documentation, patterns and enumerations were removed.\nbotocore's notice follows.\n\n"
+		"Apache License, Version 2.0. Documentation was removed, as were all patterns and\n" +
+		"enumerations but CloudFormation's, one of which was changed.\nbotocore's notice follows.\n\n"
 	return os.WriteFile(filepath.Join(out, "NOTICE"), append([]byte(heading), notice...), 0o644)
 }
 

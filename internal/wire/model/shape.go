@@ -64,9 +64,12 @@ type Shape struct {
 	Sensitive bool `json:"secret,omitempty"`
 	// Token marks an idempotency token, which SDKs fill in unasked.
 	Token bool `json:"token,omitempty"`
-	// Min and Max bound a length or a number. Zero means no bound.
-	Min int64 `json:"min,omitempty"`
-	Max int64 `json:"max,omitempty"`
+	// Min and Max bound a length or a number. A Max of zero means no bound.
+	Min *int64 `json:"min,omitempty"`
+	Max int64  `json:"max,omitempty"`
+	// Pattern must match the whole of a string, and Enum lists what it may be. Only CloudFormation's model keeps them.
+	Pattern string   `json:"pattern,omitempty"`
+	Enum    []string `json:"enum,omitempty"`
 }
 
 // WireName returns the name of a member in XML, JSON, a header or a query string.
