@@ -56,20 +56,14 @@ func (u *update) idleParameter(parameter *template.Parameter) diag.Findings {
 	if reads(outputsOf(u.after.Outputs)) && !u.NoUpdate {
 		return nil
 	}
-	for _, declared := range u.after.Template.Resources {
-		resource := u.after.Resource(declared.LogicalID)
-		switch {
-		case resource == nil:
-			if body, _ := u.after.Evaluate(declared.Body, eval.Env{}); reads(body) {
-				finding = finding.WithNote(declared.At, "%s reads it, but its condition is false", declared.LogicalID)
-			}
-		case !reads(wholeOf(resource.Definition)):
-		case u.changes[declared.LogicalID] != nil:
+	for _, resource := range u.after.Resources {
+		if u.changes[resource.LogicalID] != nil && reads(wholeOf(resource.Definition)) {
 			return nil
-		default:
-			finding = finding.WithNote(declared.At, "%s reads it, but its Properties and Metadata come out the same", declared.LogicalID)
 		}
 	}
+	const mostPlaces = 10
+	places := u.whyUnread(name)
+	finding.Notes = append(finding.Notes, places[:min(len(places), mostPlaces)]...)
 	if finding.Notes != nil {
 		finding.Message = "the parameter " + name + " changed, but that changes no resource or output"
 	} else if u.NoUpdate {
