@@ -54,7 +54,7 @@ func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
 		c.Row = c.Old
 		switch {
 		case request.Action == provider.Update && !c.Exists():
-			return nil, tx.Missing(request.Type, id)
+			return nil, tx.ownMissing(request.Type, id)
 		case request.Action == provider.Update:
 			c.Model, step.Unsettled = patch(t, c.Old, request)
 		case !c.Exists() || request.Repeated && tx.Get(request.Type+goneSuffix, id).Step.Token == request.Token:
@@ -69,6 +69,11 @@ func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
 	}
 	c.Step = step
 	return c, nil
+}
+
+// ownMissing refuses a request whose own resource is gone. That is NotFound, whatever its service calls it.
+func (tx *Tx) ownMissing(typeName, id string) error {
+	return AsRefusal(tx.Missing(typeName, id)).WithHandler(provider.NotFound)
 }
 
 // patch applies to a live resource only what differs between two templates, so that
@@ -105,7 +110,7 @@ func (c *Cloud) Poll(_ context.Context, request provider.Request, last provider.
 				return provider.Progress{Status: provider.Succeeded, Resource: last.Resource}, nil
 			}
 		case !row.Exists():
-			return provider.Progress{}, tx.Missing(request.Type, last.Resource.Identifier)
+			return provider.Progress{}, tx.ownMissing(request.Type, last.Resource.Identifier)
 		case !ours:
 			return provider.Progress{Status: provider.Succeeded, Resource: tx.resource(row)}, nil
 		case row.Step.Action == "" || strconv.Itoa(row.Step.Polls) != last.State:
