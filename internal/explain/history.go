@@ -22,8 +22,8 @@ import (
 
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
-// lastCall returns the latest successful call that starts with one of some verbs and names all the ids.
-func (q *inquiry) lastCall(scope provider.Scope, verbs []string, ids ...string) (trail.Event, bool) {
+// lastCall returns the latest successful call that passes a test.
+func (q *inquiry) lastCall(scope provider.Scope, matches func(trail.Event) bool) (trail.Event, bool) {
 	calls, known := q.history[scope]
 	if !known && q.trail != nil {
 		var err error
@@ -32,17 +32,26 @@ func (q *inquiry) lastCall(scope provider.Scope, verbs []string, ids ...string) 
 		q.history[scope] = calls
 	}
 	for _, call := range calls {
-		if call.ErrorCode == "" && slices.ContainsFunc(verbs, func(verb string) bool { return strings.HasPrefix(call.Operation, verb) }) &&
-			!slices.ContainsFunc(ids, func(id string) bool { return !call.Touches(id) }) {
+		if call.ErrorCode == "" && matches(call) {
 			return call, true
 		}
 	}
 	return trail.Event{}, false
 }
 
+// isCall reports whether a call starts with one of some verbs and names all the ids.
+func isCall(call trail.Event, verbs []string, ids ...string) bool {
+	return slices.ContainsFunc(verbs, func(verb string) bool { return strings.HasPrefix(call.Operation, verb) }) &&
+		!slices.ContainsFunc(ids, func(id string) bool { return !call.Touches(id) })
+}
+
 // withCall notes who made a call and when, if the history has it.
 func (q *inquiry) withCall(finding diag.Finding, did string, scope provider.Scope, verbs []string, ids ...string) diag.Finding {
-	call, found := q.lastCall(scope, verbs, ids...)
+	return q.withLastCall(finding, did, scope, func(call trail.Event) bool { return isCall(call, verbs, ids...) })
+}
+
+func (q *inquiry) withLastCall(finding diag.Finding, did string, scope provider.Scope, matches func(trail.Event) bool) diag.Finding {
+	call, found := q.lastCall(scope, matches)
 	if !found {
 		return finding
 	}
@@ -140,10 +149,13 @@ func repairCommand(s stack.Stack) string {
 func (q *inquiry) deletedOutside(s stack.Stack, logicalID string, at diag.Range, deployed plan.Deployed) diag.Finding {
 	id := deployed.Resource.PhysicalID
 	finding := diag.Warningf(CodeDeletedOutside, at, "%s (%s) was deleted outside the stack", logicalID, id).About(logicalID)
-	verbs := []string{"Delete", "Terminate", "Remove", "Release", "Detach", "Unsubscribe"}
-	if finding = q.withCall(finding, "deleted it", s.Scope, verbs, id); finding.Notes == nil {
-		finding = q.withCall(finding, "deleted it", s.Scope, verbs, deployed.Resource.Identifier)
-	}
+	verbs := []string{"Delete", "Terminate", "Remove", "Release", "Detach", "Disassociate", "Revoke", "Unsubscribe"}
+	identifier := deployed.Resource.Identifier
+	finding = q.withLastCall(finding, "deleted it", s.Scope, func(call trail.Event) bool {
+		// A service's own call names the parts of a compound identifier one by one.
+		return call.Concerns(deployed.Definition.Type) &&
+			(isCall(call, verbs, id) || isCall(call, verbs, identifier) || isCall(call, verbs, strings.Split(identifier, "|")...))
+	})
 	if twin := q.twin(s.Scope, deployed.Definition.Type, deployed.Definition.Properties).PhysicalID; twin != "" {
 		finding = finding.WithNote(diag.Range{}, "%s has taken its place, so a new one would collide with that", twin)
 		return q.withMaker(finding, s.Scope, twin).WithFix("let the stack adopt %s, with `%s`", twin, repairCommand(s))

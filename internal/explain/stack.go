@@ -192,7 +192,9 @@ func (o *operation) state(failures []Failure) (findings diag.Findings) {
 		case resource.Step != nil:
 			findings.Add(o.waiting(resource)...)
 		case o.stack.Status.IsBusy() || o.stack.Status == stack.DeleteFailed || current == nil:
-		case slices.ContainsFunc(failures, func(f Failure) bool { return f.Path == o.path(resource.LogicalID) }):
+		case slices.ContainsFunc(failures, func(f Failure) bool {
+			return f.Path == o.path(resource.LogicalID) && f.Finding.Code == CodeDeletedOutside
+		}):
 		case o.isGone(o.stack.Scope, resource.Type, current.Resource):
 			findings.Add(o.deletedOutside(o.stack, resource.LogicalID, o.current.placeOfResource(resource.LogicalID), current.Deployed))
 		}

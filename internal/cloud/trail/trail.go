@@ -57,6 +57,16 @@ func (e Event) Touches(id string) bool {
 	return id != "" && slices.ContainsFunc(e.Resources, func(name string) bool { return endsIn(name, id) || endsIn(id, name) })
 }
 
+// Concerns reports whether the call could be about a resource of a type, since resources of different types share names.
+func (e Event) Concerns(typeName string) bool {
+	if e.Service == "cloudcontrol" {
+		return cmp.Or(e.Parameters.Get("TypeName").Text(), typeName) == typeName
+	}
+	_, rest, _ := strings.Cut(strings.ToLower(typeName), "::")
+	service, _, _ := strings.Cut(rest, "::")
+	return e.Service == strings.Replace(service, "elasticloadbalancing", "elb", 1)
+}
+
 // Trail is the history of every scope.
 type Trail struct {
 	store   *store.Store
@@ -132,7 +142,7 @@ func (e *Event) sift(member string, v value.Value) value.Value {
 		return value.Map(entries...)
 	case !v.IsString():
 		return v
-	case !isName(member) && member != "ParameterKey" && !strings.HasSuffix(member, "Type"):
+	case !isName(member) && member != "ParameterKey" && member != "TypeName" && !strings.HasSuffix(member, "Type"):
 		return value.Value{}
 	}
 	text := clip(v.Text())
