@@ -96,24 +96,6 @@ func violates(member, given, constraint string) error {
 	return diag.Invalid("1 validation error detected: Value '%s' at '%s' failed to satisfy constraint: Member must %s", given, member, constraint)
 }
 
-// checkEnum refuses a member that is set to none of its values.
-func checkEnum[T ~string](member string, given T, allowed ...T) error {
-	if given == "" || slices.Contains(allowed, given) {
-		return nil
-	}
-	return violates(member, string(given), "satisfy enum value set: ["+join(allowed)+"]")
-}
-
-func join[T ~string](items []T) (list string) {
-	for i, item := range items {
-		if i > 0 {
-			list += ", "
-		}
-		list += string(item)
-	}
-	return list
-}
-
 // pageSize is how many items an answer holds, unless the caller may choose.
 const pageSize = 100
 

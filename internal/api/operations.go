@@ -78,9 +78,6 @@ func (in controlInput) control(call *wire.Call) engine.Control {
 }
 
 func (a api) deleteStack(ctx context.Context, call *wire.Call, in controlInput) (empty, error) {
-	if err := checkEnum("deletionMode", in.DeletionMode, "STANDARD", forceDelete); err != nil {
-		return empty{}, err
-	}
 	_, err := a.engine.DeleteStack(ctx, in.control(call))
 	if errors.Is(err, engine.ErrNoStack) && in.StackName != "" {
 		return empty{}, nil
@@ -108,30 +105,17 @@ type signalInput struct {
 }
 
 func (a api) signalResource(_ context.Context, call *wire.Call, in signalInput) (empty, error) {
-	const longestID = 64
-	switch {
-	case in.UniqueID == "" || len(in.UniqueID) > longestID:
-		return empty{}, violates("uniqueId", in.UniqueID, "have length from 1 to 64")
-	case in.Status == "":
-		return empty{}, required("status")
-	}
-	if err := checkEnum("status", in.Status, "SUCCESS", "FAILURE"); err != nil {
-		return empty{}, err
-	}
 	signal := stack.Signal{UniqueID: in.UniqueID, Success: in.Status == "SUCCESS"}
 	return empty{}, in.worded(a.engine.Signal(in.ref(call), in.LogicalResourceID, signal), noStackBrackets)
 }
 
 type protectionInput struct {
 	stackInput
-	EnableTerminationProtection *bool
+	EnableTerminationProtection bool
 }
 
 func (a api) updateTerminationProtection(_ context.Context, call *wire.Call, in protectionInput) (startedOutput, error) {
-	if in.EnableTerminationProtection == nil {
-		return startedOutput{}, required("enableTerminationProtection")
-	}
-	id, err := a.engine.Protect(in.ref(call), *in.EnableTerminationProtection)
+	id, err := a.engine.Protect(in.ref(call), in.EnableTerminationProtection)
 	return startedOutput{StackID: id}, in.worded(err, noStackBrackets)
 }
 

@@ -137,7 +137,7 @@ func (a api) summarize(t *template.Template, transforms []string) templateSummar
 	}
 	if capability, because := engine.RequiredCapability(t, a.engine.Catalog()); capability != "" {
 		summary.Capabilities = []string{capability}
-		summary.CapabilitiesReason = "The following resource(s) require capabilities: [" + join(because) + "]"
+		summary.CapabilitiesReason = "The following resource(s) require capabilities: [" + strings.Join(because, ", ") + "]"
 	}
 	if len(transforms) > 0 {
 		summary.Capabilities = append(summary.Capabilities, "CAPABILITY_AUTO_EXPAND")
