@@ -10,6 +10,7 @@ import (
 	"formwork/internal/plan"
 	"formwork/internal/provider"
 	"formwork/internal/stack"
+	"formwork/internal/template"
 	"formwork/internal/value"
 )
 
@@ -190,8 +191,8 @@ func (n nestedStack) deploy(child *liveStack, request provider.Request) (*liveSt
 	if err != nil {
 		return nil, err
 	}
-	if n.nestedResources += len(revision.Resources); n.nestedResources > MaxNestedResources {
-		return nil, errTooManyResources()
+	if err := n.nested.add(revision); err != nil {
+		return nil, err
 	}
 	status, operation := stack.UpdateInProgress, n.childOperation(stack.UpdateStack)
 	if child == nil {
@@ -205,8 +206,26 @@ func (n nestedStack) deploy(child *liveStack, request provider.Request) (*liveSt
 	return child, nil
 }
 
-func errTooManyResources() error {
-	return diag.Invalid("A nested stack operation may create, update or delete at most %d resources.", MaxNestedResources)
+// nestedTotals is what the nested stacks of one operation come to.
+type nestedTotals struct {
+	resources int
+	templates *template.Budget
+}
+
+// add counts one more nested stack, and refuses it if that makes the tree too large.
+func (t *nestedTotals) add(revision *compiled) error {
+	const largestTemplates = 2 // each of many stacks may expand one small template
+	if t.templates == nil {
+		t.templates = template.NewBudget(largestTemplates)
+	}
+	if t.resources += len(revision.Resources); t.resources > MaxNestedResources {
+		return diag.Invalid("A nested stack operation may create, update or delete at most %d resources.", MaxNestedResources)
+	}
+	if !t.templates.SpendOn(revision.Template.Document) {
+		return diag.Invalid("The templates of the nested stacks expand to more than %d values or %d MB.",
+			largestTemplates*template.MaxExpandedValues, largestTemplates*template.MaxExpandedBytes>>20)
+	}
+	return nil
 }
 
 // draftChild returns the draft of a nested stack, which need not exist yet.

@@ -103,9 +103,9 @@ func checkChangeSetType(d draft, request *ChangeSetRequest) error {
 // proposer plans one tree of stacks.
 type proposer struct {
 	*Engine
-	ctx       context.Context
-	request   ChangeSetRequest
-	resources int
+	ctx     context.Context
+	request ChangeSetRequest
+	nested  nestedTotals
 }
 
 func (e *Engine) propose(ctx context.Context, d draft, revision *compiled, request ChangeSetRequest) (*Proposal, error) {
@@ -158,6 +158,9 @@ func (p *proposer) proposeChild(parent *Proposal, change *plan.Change) (*Proposa
 	if properties.IsUnknown() || properties.Get("TemplateURL").IsUnknown() || properties.Get("Parameters").IsUnknown() {
 		return nil, nil
 	}
+	if err := p.ctx.Err(); err != nil {
+		return nil, err
+	}
 	d, err := p.draftChild(parent.Stack, nil, change.LogicalID, uuid.NewString())
 	if change.PhysicalID != "" {
 		d, err = p.draft(ByID(change.PhysicalID))
@@ -169,9 +172,7 @@ func (p *proposer) proposeChild(parent *Proposal, change *plan.Change) (*Proposa
 		revision, err = p.preparation(p.ctx, d, request, true).prepare()
 	}
 	if err == nil {
-		if p.resources += len(revision.Resources); p.resources > MaxNestedResources {
-			err = errTooManyResources()
-		}
+		err = p.nested.add(revision)
 	}
 	if refused := diag.AsError(err); refused != nil {
 		at := parent.Target.Resource(change.LogicalID).At

@@ -19,8 +19,8 @@ type run struct {
 	started time.Time
 	// passes holds the phase that each stack at work is in, by stack id.
 	passes map[string]*pass
-	// nestedResources counts those of the nested stacks deployed so far.
-	nestedResources int
+	// nested counts the nested stacks deployed so far.
+	nested nestedTotals
 
 	queue []func()
 	// clock jumps to the next of due when nothing else can happen and no call is outside.
@@ -155,7 +155,7 @@ func (r *run) turn() (finished, idle bool, until time.Time) {
 		}
 		if work(); r.err == nil && !r.root.Status.IsBusy() {
 			delete(r.runs, r.root.TreeID())
-			r.grown += len(r.root.resources) + r.nestedResources
+			r.grown += len(r.root.resources) + r.nested.resources
 			r.write(store.Delete(key(RunningBucket, r.root.TreeID())))
 			return true, false, until
 		}
