@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ func (a api) getTemplate(_ context.Context, call *wire.Call, in getTemplateInput
 		document, err = revision.Document()
 		body = document.Redacted().JSON()
 	}
-	return getTemplateOutput{&body, stages}, cmp.Or(err, checkEnum("templateStage", in.TemplateStage, stages...))
+	return getTemplateOutput{&body, stages}, err
 }
 
 func (a api) revision(call *wire.Call, in getTemplateInput) (stack.Revision, error) {
@@ -138,7 +137,7 @@ func (a api) summarize(t *template.Template, transforms []string) templateSummar
 	}
 	if capability, because := engine.RequiredCapability(t, a.engine.Catalog()); capability != "" {
 		summary.Capabilities = []string{capability}
-		summary.CapabilitiesReason = "The following resource(s) require capabilities: [" + join(because) + "]"
+		summary.CapabilitiesReason = "The following resource(s) require capabilities: [" + strings.Join(because, ", ") + "]"
 	}
 	if len(transforms) > 0 {
 		summary.Capabilities = append(summary.Capabilities, "CAPABILITY_AUTO_EXPAND")
