@@ -14,7 +14,7 @@ func TestATransformThatFailsFailsTheStackAndNotTheCall(t *testing.T) {
 	broken := body("Transform: Missing", stored("A", "new"))
 	c := plain(t)
 	c.create(stack.RollbackComplete, broken, expand)
-	c.saw("s", "s ROLLBACK_IN_PROGRESS No transform named 123456789012::Missing found. Rollback requested by user.")
+	c.saw("s", "s ROLLBACK_IN_PROGRESS No transform named 123456789012::Missing found.. Rollback requested by user.")
 	c.operate(stack.DeleteComplete, "DeleteStack")
 
 	c.create(stack.CreateComplete, body(stored("A", "old")))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"formwork/internal/diag"
 	"formwork/internal/plan"
@@ -129,12 +130,17 @@ func (e *Engine) start(s *liveStack, status stack.Status, operation stack.Operat
 func (e *Engine) acceptOperation(ctx context.Context, d draft, request Request, operation *stack.Operation) (*compiled, error) {
 	revision, err := e.accept(ctx, d, request, false)
 	late, isLate := errors.AsType[lateError](err)
-	if !isLate || revision.Target != nil {
+	if !isLate || revision.Target != nil && !isMacroFault(revision, late.refusal) {
 		return revision, err
 	}
 	operation.Refusal = &stack.Refusal{Reason: late.Error(), Findings: late.refusal.Findings}
 	revision.Processed, revision.Places = "{}", nil
 	return e.compile(d.stack, revision.Revision)
+}
+
+// isMacroFault reports whether a processed template is invalid, and a user's macro made it.
+func isMacroFault(revision *compiled, refusal *diag.Error) bool {
+	return refusal.Code == diag.ValidationError && slices.ContainsFunc(revision.Transforms, func(name string) bool { return !strings.HasPrefix(name, "AWS::") })
 }
 
 // accept makes the checks of a request that AWS makes within the call.

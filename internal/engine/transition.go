@@ -145,6 +145,9 @@ func (p *pass) fail(reason string, trouble *stack.Trouble) error {
 	next := p.afterFailure(s.Operation)
 	s.Operation.Admitted = true
 	sentence := strings.TrimSuffix(strings.TrimSpace(reason), ".") + ". "
+	if s.Operation.Refusal != nil {
+		sentence = reason + ". " // AWS doubles this full stop
+	}
 	switch next {
 	case stack.RollbackInProgress:
 		reason = sentence + "Rollback requested by user."

@@ -241,6 +241,9 @@ const Unimplemented = "formwork does not implement "
 // ErrCannotRun is wrapped by the error for code that this machine lacks the means to run.
 var ErrCannotRun = errors.New("formwork cannot run its code")
 
+// ErrNoResponse is wrapped by the error for a macro's function that failed, or returned no object.
+var ErrNoResponse = errors.New("the macro gave no response")
+
 // ErrNotFound is the answer to a read or a lookup of something that does not exist.
 var ErrNotFound = errors.New("not found")
 

@@ -27,14 +27,19 @@ func (p *pipeline) macro(name string, arguments, fragment value.Value, at diag.R
 		value.Pair("requestId", value.String(requestID)),
 		value.Pair("templateParameterValues", value.Map(parameters...)),
 	))
-	switch {
+	switch succeeded := strings.EqualFold(response.Get("status").Text(), "success"); {
 	case errors.Is(err, provider.ErrNotFound):
 		p.findings.Add(diag.Errorf(Code, at, "there is no macro named %s in this account and region", name).
 			WithAWS("No transform named %s found.", qualified).WithFix("first deploy the stack that has its AWS::CloudFormation::Macro"))
+	case errors.Is(err, provider.ErrNoResponse):
+		p.findings.Add(diag.Errorf(Code, at, "%s", err).WithAWS("Received malformed response from transform %s", qualified))
 	case err != nil:
 		p.fail(qualified, at, "%s", err)
-	case !strings.EqualFold(response.Get("status").Text(), "success"):
-		p.fail(qualified, at, "%s", response.Get("errorMessage").Or(value.String("the macro's status is not success")).Text())
+	case !succeeded && !response.Has("errorMessage"):
+		p.findings.Add(diag.Errorf(Code, at, "the macro's status is not success, and it gives no errorMessage").
+			WithAWS("Transform %s failed without an error message.", qualified))
+	case !succeeded:
+		p.fail(qualified, at, "%s", response.Get("errorMessage").Text())
 	case response.Get("requestId").Text() != requestID:
 		p.fail(qualified, at, "the macro's response must repeat the requestId of its request")
 	case !response.Has("fragment"):

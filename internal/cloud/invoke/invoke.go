@@ -138,11 +138,11 @@ func (s *Service) Macro(ctx context.Context, scope provider.Scope, name string, 
 	case err != nil:
 		return value.Value{}, err
 	case result.Failure != nil:
-		return value.Value{}, fmt.Errorf("%s (the log is in %s)", result.Failure, t.LogGroup)
+		return value.Value{}, fmt.Errorf("%w: %s (the log is in %s)", provider.ErrNoResponse, result.Failure, t.LogGroup)
 	}
 	response, err := value.ParseJSON(string(result.Payload))
 	if err != nil || !response.IsMap() {
-		return value.Value{}, errors.New("Received malformed response from transform") //nolint:staticcheck // AWS's words
+		return value.Value{}, fmt.Errorf("%w: its function must return a JSON object", provider.ErrNoResponse)
 	}
 	return response, nil
 }

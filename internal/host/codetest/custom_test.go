@@ -246,6 +246,7 @@ func TestMacros(t *testing.T) {
 	w := unattended(t, host.CodeOptions{})
 	w.ends(w.start("CreateStack", "macros", role+inline("Fn", node, `exports.handler = async ({ requestId, fragment, params, templateParameterValues }) => {
 		if (params.Fail) throw new Error("no good");
+		if (params.Spoil) return { requestId, status: "success", fragment: { Ref: "Nothing" } };
 		if (fragment.Resources) fragment.Outputs.Whole = { Value: templateParameterValues.Word };
 		return { requestId, status: "success", fragment: fragment.Resources ? fragment : params.Text.toUpperCase() } }`)+
 		"  Macro: {Type: AWS::CloudFormation::Macro, Properties: {Name: Shout, FunctionName: !GetAtt Fn.Arn}}"), "CREATE_COMPLETE")
@@ -256,7 +257,8 @@ Resources: {Topic: {Type: AWS::SNS::Topic}}
 Outputs: {Part: {Value: {Fn::Transform: {Name: Shout, Parameters: {Text: !Ref Word}}}}}`
 	w.create(template, "CREATE_COMPLETE")
 	w.equal(w.output("Whole")+w.output("Part"), "helloHELLO")
-	w.contains(w.ends(w.start("CreateStack", "other", strings.Replace(template, "Text:", "Fail:", 1)), "ROLLBACK_COMPLETE"), "Shout failed with: Error: no good")
+	w.contains(w.ends(w.start("CreateStack", "other", strings.Replace(template, "Text:", "Fail:", 1)), "ROLLBACK_COMPLETE"), "Received malformed response from transform")
+	w.contains(w.ends(w.start("CreateStack", "third", strings.Replace(template, "Text:", "Spoil:", 1)), "ROLLBACK_COMPLETE"), "Template")
 }
 
 func TestInvoke(t *testing.T) {
