@@ -17,7 +17,7 @@ func TestNestedTemplatesAreBoundedTogether(t *testing.T) {
 	}
 	const refusal = "The templates of the nested stacks expand to more than"
 	contains(c, c.changeSet("c", body(lines...), "ChangeSetType=CREATE", "IncludeNestedStacks=true").Get("StatusReason"), refusal)
-	c.call("DeleteStack", "StackName=s")
+	c.operate(stack.DeleteComplete, "DeleteStack")
 	c.create(stack.RollbackComplete, body(lines...))
 	c.saw("s", refusal)
 }
