@@ -26,12 +26,6 @@ func (a *app) agree(ctx context.Context, verb string, target control.Summary, ou
 	return control.Consent{Losses: outcome.Losses, RealChange: outcome.RealChange, TakesOver: outcome.TakesOver}, a.confirm(ctx, question)
 }
 
-// askAbout gets consent to lose data.
-func (a *app) askAbout(ctx context.Context, losses []explain.Loss) (control.Consent, error) {
-	a.printLosses(losses)
-	return control.Consent{Losses: losses}, a.confirm(ctx, "Go on?")
-}
-
 func (a *app) printLosses(losses []explain.Loss) {
 	a.log.line("%s", yellow.of("This loses the data in "+counted(len(losses), "resource")+":"))
 	var rows [][]styled
