@@ -258,7 +258,7 @@ Outputs: {Part: {Value: {Fn::Transform: {Name: Shout, Parameters: {Text: !Ref Wo
 	w.create(template, "CREATE_COMPLETE")
 	w.equal(w.output("Whole")+w.output("Part"), "helloHELLO")
 	w.contains(w.ends(w.start("CreateStack", "other", strings.Replace(template, "Text:", "Fail:", 1)), "ROLLBACK_COMPLETE"), "Received malformed response from transform")
-	w.contains(w.ends(w.start("CreateStack", "third", strings.Replace(template, "Text:", "Spoil:", 1)), "ROLLBACK_COMPLETE"), "Template")
+	w.contains(w.ends(w.start("CreateStack", "third", strings.Replace(template, "Text:", "Spoil:", 1)), "ROLLBACK_COMPLETE"), "Unresolved resource dependencies [Nothing]")
 }
 
 func TestInvoke(t *testing.T) {
