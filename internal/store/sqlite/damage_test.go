@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -124,5 +125,17 @@ func TestAStateOpenedToReadIsLeftAsItIs(t *testing.T) {
 	got, err := listed(b), b.Commit([]store.Write{put("c", 3)})
 	if !strings.HasPrefix(got, "map[a:1 b:2 merged-id") || err == nil || b.Close() != nil || !maps.Equal(files(path), before) {
 		t.Errorf("it lists %s, and a commit returned %v", got, err)
+	}
+}
+
+func TestATableThatCannotGrowIsAFullDisk(t *testing.T) {
+	b := open(t, filepath.Join(t.TempDir(), "state.db"))
+	commit(t, b, store.Put(store.Key{Bucket: "b"}, strings.Repeat("x", 100_000)))
+	b.chore.Lock()
+	defer b.chore.Unlock()
+	b.table.db.SetMaxOpenConns(1) // the limit is a connection's own
+	must(b.table.db.Exec(`PRAGMA max_page_count = 1`))
+	if err := b.merge(b.logs); !errors.Is(err, syscall.ENOSPC) {
+		t.Errorf("the merge returned %v", err)
 	}
 }

@@ -190,7 +190,7 @@ func (b *Backend) merge(logs []*commitLog) error {
 		return nil
 	}
 	if err := b.table.absorb(logs); err != nil {
-		return err
+		return namingFullDisk(err)
 	}
 	b.mu.Lock()
 	if b.logs = b.logs[len(logs):]; b.keys != nil {

@@ -109,6 +109,16 @@ func TestReadsAgreeWithAMap(t *testing.T) {
 	}
 }
 
+func TestAFullLogGivesWayToTheNext(t *testing.T) {
+	b, large := open(t, filepath.Join(t.TempDir(), "state.db")), store.Key{Bucket: "large"}
+	commit(t, b, store.Put(large, strings.Repeat("x", logLimit)))
+	commit(t, b, put("a", 1))
+	recovered := open(t, crash(t, b))
+	if got := listed(recovered); b.active.number != 2 || got != "map[a:1]" || len(must(recovered.Get(large))) < logLimit {
+		t.Errorf("the log at work is number %d, and the state lists %s", b.active.number, got)
+	}
+}
+
 func TestACommitThatWasCutShortIsDroppedWhole(t *testing.T) {
 	b := open(t, filepath.Join(t.TempDir(), "state.db"))
 	commit(t, b, put("a", 1))

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"net/url"
@@ -11,8 +12,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
-	_ "modernc.org/sqlite" // the database/sql driver
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 
 	"formwork/internal/store"
 )
@@ -202,6 +205,14 @@ func (t *table) absorb(logs []*commitLog) error {
 		}
 	}
 	return tx.Commit()
+}
+
+// namingFullDisk gives a full disk one error, whether the table or a log is the first to meet it.
+func namingFullDisk(err error) error {
+	if failure, isSQLite := errors.AsType[*driver.Error](err); isSQLite && failure.Code() == codes.SQLITE_FULL {
+		return fmt.Errorf("%w: %w", err, syscall.ENOSPC)
+	}
+	return err
 }
 
 // apply goes in the order of the keys, in which SQLite touches the fewest pages.
