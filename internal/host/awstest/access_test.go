@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -50,7 +51,7 @@ func TestARequestWithoutTheTokenGetsNothing(t *testing.T) {
 			host.ConsolePrefix, host.OwnPrefix + "call/List", host.HealthPath, host.MetricsPath,
 		} {
 			for _, method := range []string{http.MethodGet, http.MethodPost} {
-				if status, body := fetch(t, http.DefaultClient, method, bare+prefix+path); status != http.StatusForbidden || !strings.Contains(body, strings.Split(refusal, ",")[0]) {
+				if status, body := fetch(t, http.DefaultClient, method, bare+prefix+path); status != http.StatusForbidden || !strings.Contains(html.UnescapeString(body), strings.TrimSpace(refusal)) {
 					t.Errorf("%s %s: %d %s", method, prefix+path, status, body)
 				}
 			}

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"formwork/internal/engine"
+	"formwork/internal/explain"
 	"formwork/internal/host"
 	"formwork/internal/sandbox/toolbox"
 	"formwork/internal/value"
@@ -257,7 +258,11 @@ Resources: {Topic: {Type: AWS::SNS::Topic}}
 Outputs: {Part: {Value: {Fn::Transform: {Name: Shout, Parameters: {Text: !Ref Word}}}}}`
 	w.create(template, "CREATE_COMPLETE")
 	w.equal(w.output("Whole")+w.output("Part"), "helloHELLO")
-	w.contains(w.ends(w.start("CreateStack", "other", strings.Replace(template, "Text:", "Fail:", 1)), "ROLLBACK_COMPLETE"), "Received malformed response from transform")
+	failed := w.start("CreateStack", "other", strings.Replace(template, "Text:", "Fail:", 1))
+	w.contains(w.ends(failed, "ROLLBACK_COMPLETE"), "Received malformed response from transform")
+	explanation, err := (&explain.Explainer{System: w.System}).Stack(t.Context(), failed)
+	w.must(err)
+	w.contains(fmt.Sprint(explanation.Findings), "Error: no good")
 	w.contains(w.ends(w.start("CreateStack", "third", strings.Replace(template, "Text:", "Spoil:", 1)), "ROLLBACK_COMPLETE"), "Unresolved resource dependencies [Nothing]")
 }
 
