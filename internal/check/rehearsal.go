@@ -215,7 +215,7 @@ func (r *rehearsal) prepare(d *deployment) error {
 			c.guesses.expect(r.Engine.Catalog(), d, parameter, v.Or(parameter.Body.Get("Default")).Text())
 		}
 	}
-	changeSet, err := (&control.Service{System: r.System}).ChangeSetRequest(c.ctx, deployed, request)
+	changeSet, _, err := (&control.Service{System: r.System}).ChangeSetRequest(c.ctx, deployed, request)
 	if err != nil {
 		return err
 	}

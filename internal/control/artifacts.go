@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,7 +58,10 @@ func (s *Service) releaseUploads(st stack.Stack, request DeployRequest) {
 		return
 	}
 	s.Store.Append(store.Delete(holdKey(st, "uploading")))
-	if keys := digests().FindAllString(request.Template.Body, -1); request.WrittenOut && len(keys) > 0 {
+	if !request.WrittenOut {
+		return
+	}
+	if keys := digests().FindAllString(request.Template.Body, -1); len(keys) > 0 {
 		s.Store.Append(store.Put(holdKey(st, "written/"+request.Template.Origin), hold{Keys: keys}))
 	}
 }
@@ -87,12 +91,14 @@ func (s *Service) dropUnused(scope provider.Scope, bucket string) error {
 	if err != nil {
 		return err
 	}
-	used := map[string]bool{}
-	note := func(text string) {
-		for _, digest := range digests().FindAllString(text, -1) {
-			used[digest] = true
+	unused := map[string][]string{} // by digest; any other key is the user's own
+	for _, key := range keys {
+		if digest := digests().FindString(key); digest != "" && strings.HasPrefix(key, digest) {
+			unused[digest] = append(unused[digest], key)
 		}
 	}
+	var referred []string
+	note := func(text string) { referred = append(referred, digests().FindAllString(text, -1)...) }
 	holds, err := store.List[hold](s.Store, holdsBucket)
 	if err != nil {
 		return err
@@ -110,41 +116,33 @@ func (s *Service) dropUnused(scope provider.Scope, bucket string) error {
 	}); err != nil {
 		return err
 	}
-	unused := slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, digestOf(key)+"/") })
 	// A nested template that is kept keeps what it names, even while it has no stack.
-	for {
-		i := slices.IndexFunc(unused, func(key string) bool { return used[digestOf(key)+"/"] })
-		if i < 0 {
-			return s.Cloud.S3.Remove(scope, bucket, unused)
-		}
-		if !strings.HasSuffix(unused[i], ".zip") {
-			text, err := s.Cloud.S3.Read(scope, s3.Location{Bucket: bucket, Key: unused[i]}, template.MaxBytes)
+	for ; len(referred) > 0; referred = referred[1:] {
+		kept := unused[referred[0]]
+		delete(unused, referred[0])
+		for _, key := range kept {
+			if strings.HasSuffix(key, ".zip") {
+				continue
+			}
+			text, err := s.Cloud.S3.Read(scope, s3.Location{Bucket: bucket, Key: key}, template.MaxBytes)
 			if err != nil {
 				return err
 			}
 			note(string(text))
 		}
-		unused = slices.Delete(unused, i, i+1)
 	}
+	return s.Cloud.S3.Remove(scope, bucket, slices.Concat(slices.Collect(maps.Values(unused))...))
 }
-
-func digestOf(key string) string { return strings.TrimSuffix(digests().FindString(key), "/") }
 
 // eachLiveRevision visits those that a stack has, could return to, or has a change set for.
 func (s *Service) eachLiveRevision(visit func(stack.Revision)) error {
-	scopes, err := s.Engine.Scopes()
+	stacks, err := s.Engine.AllStacks()
 	if err != nil {
 		return err
 	}
-	for _, scope := range scopes {
-		stacks, err := s.Engine.Stacks(scope)
-		if err != nil {
+	for _, st := range slices.DeleteFunc(stacks, func(st stack.Stack) bool { return st.Status == stack.DeleteComplete }) {
+		if err := s.visitRevisions(st, visit); err != nil {
 			return err
-		}
-		for _, st := range slices.DeleteFunc(stacks, func(st stack.Stack) bool { return st.Status == stack.DeleteComplete }) {
-			if err := s.visitRevisions(st, visit); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ func (s *Service) Inspect(ctx context.Context, request DeployRequest) (Inspectio
 	if err != nil {
 		return Inspection{}, err
 	}
-	changeSet, err := s.ChangeSetRequest(ctx, st, request)
+	changeSet, _, err := s.ChangeSetRequest(ctx, st, request)
 	if err != nil {
 		return Inspection{}, s.redact(ctx, request, err)
 	}

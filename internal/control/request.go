@@ -59,7 +59,7 @@ func (s *Service) preview(ctx context.Context, request DeployRequest) (*engine.P
 	if err != nil {
 		return nil, err
 	}
-	changeSet, warnings, err := s.changeSetRequest(ctx, st, request)
+	changeSet, warnings, err := s.ChangeSetRequest(ctx, st, request)
 	if err != nil {
 		return nil, err
 	}
@@ -71,12 +71,7 @@ func (s *Service) preview(ctx context.Context, request DeployRequest) (*engine.P
 }
 
 // ChangeSetRequest returns what the engine is asked, to bring a stack to a request.
-func (s *Service) ChangeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (engine.ChangeSetRequest, error) {
-	c, _, err := s.changeSetRequest(ctx, st, request)
-	return c, err
-}
-
-func (s *Service) changeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (c engine.ChangeSetRequest, warnings diag.Findings, err error) {
+func (s *Service) ChangeSetRequest(ctx context.Context, st stack.Stack, request DeployRequest) (c engine.ChangeSetRequest, warnings diag.Findings, err error) {
 	if st.Status == stack.RollbackComplete {
 		st.Settings = stack.Settings{} // it will be made anew
 	}

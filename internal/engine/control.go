@@ -129,7 +129,7 @@ func (e *Engine) CancelUpdate(ref Ref, token string) error {
 	}
 	if token != "" {
 		s.Operation.CancelToken = token
-		s.CancelTokens = append(slices.Clone(s.CancelTokens[max(len(s.CancelTokens)-maxHistory+1, 0):]), token)
+		s.CancelTokens = withLatest(s.CancelTokens, token)
 	}
 	e.cancel(s)
 	return nil

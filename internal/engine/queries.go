@@ -32,6 +32,22 @@ func (e *Engine) Scopes() ([]provider.Scope, error) {
 	return store.List[provider.Scope](e.config.Store, scopesBucket)
 }
 
+// AllStacks returns the stacks of every scope, deleted ones too.
+func (e *Engine) AllStacks() (all []stack.Stack, err error) {
+	scopes, err := e.Scopes()
+	if err != nil {
+		return nil, err
+	}
+	for _, scope := range scopes {
+		stacks, err := e.Stacks(scope)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, stacks...)
+	}
+	return all, nil
+}
+
 // Named returns the ids of the stacks that have a name, in any scope.
 func (e *Engine) Named(name string) ([]string, error) {
 	return store.List[string](e.config.Store, namesBucket(name))

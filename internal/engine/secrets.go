@@ -38,20 +38,14 @@ func (e *Engine) olderSecrets() (texts []string, isKept bool, err error) {
 	if _, isKept, err = store.Get[bool](e.config.Store, secretsKept()); isKept || err != nil {
 		return nil, isKept, err
 	}
-	scopes, err := e.Scopes()
+	stacks, err := e.AllStacks()
 	if err != nil {
 		return nil, false, err
 	}
 	found := secretTexts{}
-	for _, scope := range scopes {
-		stacks, err := e.Stacks(scope)
-		if err != nil {
+	for _, s := range stacks {
+		if err := found.addStack(e.config.Store, s.ID); err != nil {
 			return nil, false, err
-		}
-		for _, s := range stacks {
-			if err := found.addStack(e.config.Store, s.ID); err != nil {
-				return nil, false, err
-			}
 		}
 	}
 	return slices.Collect(maps.Keys(found)), false, nil
@@ -80,10 +74,12 @@ func (t *task) keepDerived(definition eval.Definition) {
 	if given.addParameters(t.stack.Settings.Parameters); len(given) == 0 {
 		return
 	}
+	found := secretTexts{}
+	if found.add(definition.Properties, definition.Metadata); len(found) == 0 {
+		return // most resources have none, and spelling secrets out is slow
+	}
 	var masked redact.Secrets
 	masked.Add(slices.Collect(maps.Keys(given))...)
-	found := secretTexts{}
-	found.add(definition.Properties, definition.Metadata)
 	maps.DeleteFunc(found, func(text string, _ bool) bool { return masked.AreIn(text) })
 	t.keepSecrets(found)
 }

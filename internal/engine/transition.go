@@ -75,7 +75,12 @@ func (e *Engine) addRevision(s *liveStack, revision *compiled) {
 func (s *liveStack) remember(entry stack.OperationEntry) {
 	entry.ID = uuid.NewString()
 	s.Operation.OperationEntry = entry
-	s.History = append(slices.Clone(s.History[max(len(s.History)-maxHistory+1, 0):]), entry)
+	s.History = withLatest(s.History, entry)
+}
+
+// withLatest returns a new history that ends in an item, and has at most maxHistory.
+func withLatest[T any](history []T, item T) []T {
+	return append(slices.Clone(history[max(len(history)-maxHistory+1, 0):]), item)
 }
 
 // moveTo changes a stack's status, and does what entering that status entails.

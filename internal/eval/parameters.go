@@ -181,7 +181,7 @@ func (c *patternChecker) violation(declaration *template.Parameter, text string)
 	verdict, began := pattern.TooSlow, time.Now()
 	if c.spent < budget {
 		if allowed != c.expression {
-			c.expression, c.compiled = allowed, pattern.Compile("^(?:"+allowed+`)\z`)
+			c.expression, c.compiled = allowed, pattern.Whole(allowed)
 		}
 		verdict = c.compiled.Test(text)
 	}

@@ -11,6 +11,7 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/plan"
 	"formwork/internal/provider"
+	"formwork/internal/redact"
 	"formwork/internal/stack"
 	"formwork/internal/value"
 )
@@ -226,12 +227,5 @@ func serviceText(reason string) string { return wrapping().ReplaceAllString(reas
 func lastLines(log string) string {
 	const most = 15
 	lines := strings.Split(strings.TrimSpace(log), "\n")
-	lines = lines[max(len(lines)-most, 0):]
-	for i, line := range lines {
-		// cfn-response logs its whole answer, even one that it asks CloudFormation to mask.
-		if strings.Contains(strings.ReplaceAll(line, " ", ""), `"NoEcho":true`) {
-			lines[i] = "(a response with NoEcho)"
-		}
-	}
-	return strings.Join(lines, "\n")
+	return redact.Responses(strings.Join(lines[max(len(lines)-most, 0):], "\n"))
 }

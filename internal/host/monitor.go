@@ -77,15 +77,9 @@ func (m *monitor) writeMetrics(text *strings.Builder, s *System) error {
 
 func countStacks(s *System) (map[stack.Status]float64, error) {
 	counts := map[stack.Status]float64{}
-	scopes, err := s.Engine.Scopes()
-	for _, scope := range scopes {
-		stacks, err := s.Engine.Stacks(scope)
-		if err != nil {
-			return nil, err
-		}
-		for _, st := range stacks {
-			counts[st.Status]++
-		}
+	stacks, err := s.Engine.AllStacks()
+	for _, st := range stacks {
+		counts[st.Status]++
 	}
 	return counts, err
 }

@@ -76,6 +76,7 @@ type upload struct {
 // Package reads a template and uploads what it names. Mistakes in the user's files
 // come back together, in a [*diag.Error].
 func Package(ctx context.Context, name string, options Options) (*Project, error) {
+	options.Dir = options.Path(".") // or each file would ask for the working folder again
 	p := &packager{Options: options, ctx: ctx, root: filepath.Dir(name), uploaded: map[upload]string{}}
 	p.bounds = options.BoundsOf(cmp.Or(options.Folder, p.root))
 	if err := p.bounds.CheckNamed(p.Path(name), name); err != nil {

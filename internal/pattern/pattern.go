@@ -30,6 +30,9 @@ type Pattern struct {
 	backtracking func() *regexp2.Regexp
 }
 
+// Whole is [Compile] for an expression that must match all of a text.
+func Whole(expression string) Pattern { return Compile("^(?:" + expression + `)\z`) }
+
 // Compile compiles an expression, which is not anchored unless it says so.
 func Compile(expression string) Pattern {
 	// Both engines compile Java's class intersection, and then match it wrongly.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
@@ -78,13 +79,15 @@ func documentIn(text value.Value) (value.Value, bool) {
 }
 
 // plainForms are nothing, a port, a zone, one of AWS's hosts, and the key of one of its own tags.
-var plainForms = regexp.MustCompile(`^(|\d{1,5}|[a-z]{2}(-[a-z]+)+-\d[a-z]?|(https://)?[\w.-]+\.(amazonaws\.com(\.cn)?|cloudfront\.net)|aws:[\w:-]+)$`)
+var plainForms = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(|\d{1,5}|[a-z]{2}(-[a-z]+)+-\d[a-z]?|(https://)?[\w.-]+\.(amazonaws\.com(\.cn)?|cloudfront\.net)|aws:[\w:-]+)$`)
+})
 
 // isAddress reports whether a text only points at something.
 func isAddress(text string) bool {
 	_, addressErr := netip.ParseAddr(text)
 	_, prefixErr := netip.ParsePrefix(text)
-	return addressErr == nil || prefixErr == nil || arn.IsARN(text) || catalog.TypeOfID(text) != "" || plainForms.MatchString(text)
+	return addressErr == nil || prefixErr == nil || arn.IsARN(text) || catalog.TypeOfID(text) != "" || plainForms().MatchString(text)
 }
 
 // attributesOf returns a model's attributes. One that was not copied is what the template made it.

@@ -102,9 +102,12 @@ func (s *Secrets) find(text string) (found []span) {
 	return found
 }
 
-// Log is Text for what code wrote. cfn-response logs its whole answer, even one that it asks CloudFormation to mask.
-func (s *Secrets) Log(log string) string {
-	lines := strings.Split(s.Text(log), "\n")
+// Log is Text for what code wrote.
+func (s *Secrets) Log(log string) string { return Responses(s.Text(log)) }
+
+// Responses hides the lines in which cfn-response logs an answer that it asks CloudFormation to mask.
+func Responses(log string) string {
+	lines := strings.Split(log, "\n")
 	for i, line := range lines {
 		if strings.Contains(line, "NoEcho") && strings.Contains(strings.ReplaceAll(line, " ", ""), `"NoEcho":true`) {
 			lines[i] = "(a response with NoEcho)"

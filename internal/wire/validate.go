@@ -136,7 +136,7 @@ func (c *validator) brokenRules(shape *model.Shape, v value.Value) (rules []stri
 func (s *Service) pattern(expression string) pattern.Pattern {
 	compiled, found := s.patterns.Load(expression)
 	if !found {
-		compiled, _ = s.patterns.LoadOrStore(expression, pattern.Compile("^(?:"+expression+`)\z`))
+		compiled, _ = s.patterns.LoadOrStore(expression, pattern.Whole(expression))
 	}
 	return compiled.(pattern.Pattern)
 }
