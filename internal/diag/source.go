@@ -18,6 +18,11 @@ type File struct {
 	skipped, cut int32
 }
 
+// Excerpt returns a file of which only one line is known.
+func Excerpt(name string, line int32, text string) *File {
+	return &File{Name: name, Text: text, skipped: line - 1}
+}
+
 // WithText returns the file, or the same excerpt of it, with another text.
 func (f *File) WithText(text string) *File {
 	return &File{f.Name, text, f.skipped, f.cut}

@@ -136,7 +136,10 @@ func (c *checker) check(s Stack) error {
 			return err
 		}
 	}
-	c.Findings, c.Assumptions = v.findings(), append(v.assumptions(), c.Assumptions...)
+	if c.subject != nil {
+		c.Findings = slices.Clone(c.subject.project.Findings)
+	}
+	c.Findings, c.Assumptions = append(v.findings(), c.Findings...), append(v.assumptions(), c.Assumptions...)
 	c.finish(s, first.guesses)
 	return nil
 }

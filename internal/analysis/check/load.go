@@ -64,7 +64,7 @@ func (c *checker) read(s Stack) (d *source, err error) {
 		}
 	}
 	d.project, err = packaging.Package(c.ctx, s.File, packaging.Options{
-		Surroundings: c.Surroundings, Folder: s.folder, Scope: d.scope, Bucket: bucket,
+		Surroundings: c.Surroundings, Folder: s.folder, Scope: d.scope, Bucket: bucket, IsRehearsal: true,
 		Upload: func(_ context.Context, packaged packaging.Object) error {
 			c.objects = append(c.objects, object{d.scope, s3.Location{Bucket: bucket, Key: packaged.Key}, packaged.Data})
 			return nil

@@ -44,7 +44,7 @@ func (t Target) Package(ctx context.Context, scope aws.Scope, name string, aroun
 	p := &Package{target: t, name: name, staged: map[string]string{}}
 	p.options = packaging.Options{Surroundings: around, Scope: scope, Bucket: artifacts.Bucket(scope), Upload: p.stage}
 	if t.Put != nil {
-		p.options.Bucket = t.Bucket
+		p.options.Bucket, p.options.IsOnAWS = t.Bucket, true
 	}
 	p.Project, err = packaging.Package(ctx, name, p.options)
 	return p, new(redact.Secrets).Refusal(err)

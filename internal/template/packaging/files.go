@@ -170,30 +170,44 @@ func (l *listing) addFile(entry string, info fs.FileInfo) error {
 	if l.size += info.Size() + perEntry; l.size > MaxBytes {
 		return diag.Invalid("%s holds more than the limit of %d MB", l.root, MaxBytes>>20)
 	}
-	// Of a file's metadata only the executable bit is kept, so that a fresh checkout gives the same zip.
-	header := &zip.FileHeader{Name: entry, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
-	header.SetMode(0o644)
-	if info.Mode()&0o100 != 0 {
-		header.SetMode(0o755)
-	}
-	l.entries = append(l.entries, header)
+	l.entries = append(l.entries, zipHeader(entry, info.Mode()))
 	return nil
 }
 
+// zipHeader keeps only the executable bit of a file's metadata, so that a fresh checkout gives the same zip.
+func zipHeader(entry string, mode fs.FileMode) *zip.FileHeader {
+	header := &zip.FileHeader{Name: entry, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
+	header.SetMode(0o644)
+	if mode&0o100 != 0 {
+		header.SetMode(0o755)
+	}
+	return header
+}
+
 func (l *listing) zip() ([]byte, error) {
-	var buffer bytes.Buffer
-	archive := zip.NewWriter(&buffer)
-	for _, header := range l.entries {
-		name := filepath.Join(l.root, header.Name)
+	return zipOf(l.entries, func(entry string) ([]byte, error) {
+		name := filepath.Join(l.root, entry)
 		data, err := os.ReadFile(l.Path(name))
 		if err != nil {
 			return nil, unreadable(name, err)
+		}
+		return data, l.ctx.Err()
+	})
+}
+
+func zipOf(entries []*zip.FileHeader, read func(entry string) ([]byte, error)) ([]byte, error) {
+	var buffer bytes.Buffer
+	archive := zip.NewWriter(&buffer)
+	for _, header := range entries {
+		data, err := read(header.Name)
+		if err != nil {
+			return nil, err
 		}
 		w, err := archive.CreateHeader(header)
 		if err == nil {
 			_, err = w.Write(data)
 		}
-		if err = errors.Join(err, l.ctx.Err()); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,5 +1,6 @@
 // Package packaging uploads the local code, nested templates and included files that
-// a template names, as `aws cloudformation package` does.
+// a template names, as `aws cloudformation package` does. It bundles code with esbuild, takes
+// other builds from `sam build`, and knows code that is not built yet.
 //
 // Keys follow from content alone, so an unchanged project gives the same template.
 // Only the paths are rewritten: every line of the template keeps its number.
@@ -23,14 +24,23 @@ import (
 	"formwork/internal/value"
 )
 
-// Code is the code of this package's findings.
-const Code diag.Code = "local-file"
+// The codes of this package's findings.
+const (
+	Code        diag.Code = "local-file"
+	CodeBuild   diag.Code = "build"
+	CodeUnbuilt diag.Code = "unbuilt"
+)
 
 // Options say where files come from and go to.
 type Options struct {
 	Surroundings
 	// Folder is the one that the user named, if the template was found in or below it.
 	Folder string
+
+	// IsRehearsal lets code pass that is not built yet, with a warning. Nothing is uploaded for it.
+	IsRehearsal bool
+	// IsOnAWS refuses an image that is not pushed. The local cloud takes it, since it runs none.
+	IsOnAWS bool
 
 	Scope  aws.Scope
 	Bucket string
@@ -49,8 +59,10 @@ type Object struct {
 // Project is a template whose local files have been uploaded.
 type Project struct {
 	// File is the template to deploy, under the name that the user gave.
-	File  *diag.File
-	files []rewritten
+	File *diag.File
+	// Findings are about the user's own files. If the project is returned without an error, they are warnings.
+	Findings diag.Findings
+	files    []rewritten
 }
 
 type packager struct {
@@ -64,19 +76,22 @@ type packager struct {
 	// open holds the templates that are being packaged, outermost first.
 	open     []fs.FileInfo
 	uploaded map[upload]string
-	findings diag.Findings
+	// builds holds the templates that `sam build` wrote, by the names of the user's own.
+	builds map[string]*builtTemplate
 }
 
 type upload struct {
 	name    string
 	content content
+	// esbuild, if set, has the flags with which the folder is bundled, and handler the function's.
+	esbuild, handler string
 }
 
 // Package reads a template and uploads what it names. Mistakes in the user's files
 // come back together, in a [*diag.Error].
 func Package(ctx context.Context, name string, options Options) (*Project, error) {
 	options.Dir = options.Path(".") // or each file would ask for the working folder again
-	p := &packager{Options: options, ctx: ctx, root: filepath.Dir(name), uploaded: map[upload]string{}}
+	p := &packager{Options: options, ctx: ctx, root: filepath.Dir(name), uploaded: map[upload]string{}, builds: map[string]*builtTemplate{}}
 	p.bounds = options.BoundsOf(cmp.Or(options.Folder, p.root))
 	if err := p.bounds.CheckNamed(p.Path(name), name); err != nil {
 		return nil, err
@@ -86,7 +101,7 @@ func Package(ctx context.Context, name string, options Options) (*Project, error
 		return nil, err
 	}
 	p.File = file
-	return &p.Project, p.findings.Err()
+	return &p.Project, p.Findings.Err()
 }
 
 // template packages one template, which the engine will call by its alias.
@@ -110,28 +125,22 @@ func (p *packager) template(name, alias string) (*diag.File, error) {
 
 	document, findings := p.Parser.Decode(original)
 	if findings.HasErrors() { // the engine reports the warnings
-		p.findings.Add(findings...)
+		p.Findings.Add(findings...)
 	}
-	var edits []diag.Edit
+	changes := &changes{written: map[diag.Position]string{}}
 	for _, r := range referencesIn(document) {
-		replacement, err := p.replacement(r, filepath.Dir(name))
-		if refusal := diag.AsError(err); refusal != nil {
-			finding := diag.Errorf(Code, r.value.Range(), "%s names a local file, but %s", strings.Join(r.path, "."), refusal.Message)
-			finding.Resource = r.resource
-			p.findings.Add(finding.Suggesting(filepath.Base(r.value.Text()), p.siblings(beside(filepath.Dir(name), r.value.Text()))))
-		} else if err != nil {
+		if r.optional && changes.has(r.value) {
+			continue
+		}
+		r.template, r.build = name, p.buildOf(name, r.resource)
+		replacement, err := p.replacement(r, changes)
+		if err != nil {
 			return nil, err
 		}
-		switch at := r.value.Range(); {
-		case replacement.IsAbsent():
-		case at.End().Line > at.Line:
-			p.findings.Add(diag.Errorf(Code, at, "formwork can package a path only if it is written on one line").
-				WithFix("write it as %s", r.value.JSON()))
-		default:
-			edits = append(edits, diag.Edit{At: at, Text: replacement.JSON()})
-		}
+		p.Findings.Add(changes.replace(r, replacement)...)
 	}
-	result := rewrite(original, alias, edits)
+	p.Findings.Add(changes.finish(document)...)
+	result := rewrite(original, alias, changes.edits)
 	p.files = append(p.files, result)
 	return result.packaged, nil
 }
@@ -143,36 +152,36 @@ func beside(folder, path string) string {
 	return filepath.Join(folder, path)
 }
 
-// siblings returns what a name that does not exist may have meant.
-func (p *packager) siblings(name string) (names []string) {
-	if _, err := os.Stat(p.Path(name)); errors.Is(err, fs.ErrNotExist) && p.bounds.Check(p.Path(name), name) == nil {
-		entries, _ := os.ReadDir(filepath.Dir(p.Path(name))) // then there is nothing to suggest
-		for _, entry := range entries {
-			names = append(names, entry.Name())
-		}
+// replacement uploads what a reference names. The result is absent if that is nothing local, or if it is refused.
+func (p *packager) replacement(r reference, changes *changes) (value.Value, error) {
+	if r.content == image {
+		return p.image(r), nil
 	}
-	return names
-}
-
-// replacement uploads what a reference names. The result is absent if that is nothing local.
-func (p *packager) replacement(r reference, folder string) (value.Value, error) {
 	text := r.value.Text()
 	if !r.value.IsString() || text == "" || strings.Contains(text, "://") || strings.Contains(text, "{{resolve:") {
 		return value.Value{}, nil
 	}
-	u := upload{beside(folder, text), r.content}
-	if _, err := os.Stat(p.Path(u.name)); err != nil && r.optional {
-		return value.Value{}, nil
-	}
-	if err := p.bounds.Check(p.Path(u.name), u.name); err != nil {
-		return value.Value{}, err
-	}
+	u := upload{name: beside(filepath.Dir(r.template), text), content: r.content}
 	alias, err := filepath.Rel(p.root, u.name)
 	if err != nil || filepath.IsAbs(text) {
 		alias = filepath.Base(u.name)
 	}
-	key, err := p.upload(u, filepath.ToSlash(alias))
-	if err != nil {
+	if _, err := os.Stat(p.Path(u.name)); err != nil && r.optional {
+		return value.Value{}, nil
+	}
+	key := ""
+	if u, err = p.deployable(r, u, changes); err == nil {
+		key, err = p.upload(u, filepath.ToSlash(alias))
+	}
+	if lacking, isUnbuilt := errors.AsType[unbuilt](err); isUnbuilt {
+		// A rehearsal takes an object that is not there to exist.
+		key, err = "unbuilt/"+keyName(filepath.ToSlash(alias))+".zip", nil
+		p.report(r, lacking.finding(p.IsRehearsal))
+	}
+	if refusal := diag.AsError(err); refusal != nil {
+		p.refuse(r, refusal)
+		return value.Value{}, nil
+	} else if err != nil {
 		return value.Value{}, err
 	}
 	switch address := p.address(key, r.content); {
@@ -182,6 +191,23 @@ func (p *packager) replacement(r reference, folder string) (value.Value, error) 
 		return value.Map(value.Pair(r.bucketKey, value.String(p.Bucket)), value.Pair(r.objectKey, value.String(key))), nil
 	}
 	return value.String("s3://" + p.Bucket + "/" + key), nil
+}
+
+func (p *packager) refuse(r reference, refusal *diag.Error) {
+	for _, finding := range refusal.Findings {
+		p.report(r, finding)
+	}
+	if refusal.Findings == nil {
+		p.report(r, diag.Errorf(Code, diag.Range{}, "%s names a local file, but %s", r.property(), refusal.Message))
+	}
+}
+
+// report adds a finding about a reference, unless another reference to the same path has brought it already.
+func (p *packager) report(r reference, finding diag.Finding) {
+	finding.At = finding.At.Or(r.value.Range())
+	if !slices.ContainsFunc(p.Findings, func(known diag.Finding) bool { return known.At == finding.At && known.Message == finding.Message }) {
+		p.Findings.Add(finding.About(r.resource))
+	}
 }
 
 // address returns how a template names another, or a part of one. For any other content it is empty.
@@ -209,7 +235,7 @@ func (p *packager) upload(u upload, alias string) (string, error) {
 	}
 	digest := sha256.Sum256(data)
 	key := fmt.Sprintf("%x/%s", digest[:16], name)
-	if p.uploaded[u] = key; p.findings.HasErrors() {
+	if p.uploaded[u] = key; p.Findings.HasErrors() {
 		return key, nil
 	}
 	return key, cmp.Or(p.ctx.Err(), p.Upload(p.ctx, Object{key, data, p.address(key, u.content)}))
@@ -218,10 +244,13 @@ func (p *packager) upload(u upload, alias string) (string, error) {
 // load returns an upload's bytes and the name that its key ends in.
 func (p *packager) load(u upload, alias string) (data []byte, name string, err error) {
 	var file *diag.File
-	switch u.content {
-	case nested:
+	switch {
+	case u.esbuild != "":
+		data, err = p.esbuild(u)
+		return data, keyName(alias) + ".zip", err
+	case u.content == nested:
 		file, err = p.template(u.name, alias)
-	case included:
+	case u.content == included:
 		if file, err = ReadFile(p.Path(u.name), u.name); err == nil {
 			p.files = append(p.files, rewritten{original: file, packaged: &diag.File{Name: alias, Text: file.Text}})
 		}

@@ -117,7 +117,7 @@ func (r *reader) quote(at diag.Range) diag.Range {
 			line[i] = '*'
 		}
 	}
-	at.File = &diag.File{Name: r.source.Name, Text: strings.Repeat("\n", int(max(at.Line-1, 0))) + string(line)}
+	at.File = diag.Excerpt(r.source.Name, at.Line, string(line))
 	return at
 }
 

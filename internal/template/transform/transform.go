@@ -151,7 +151,7 @@ func (p *pipeline) dispatch(call, fragment value.Value, isWhole bool) value.Valu
 	case name == LanguageExtensions && isWhole:
 		fragment, findings = extensions.Expand(fragment, p.Stack, p.Parameters, p.Outside)
 	case name == Serverless && isWhole:
-		fragment, findings = p.serverless(fragment)
+		fragment, findings = p.serverless(supply(fragment, arguments.Get(suppliedKey)))
 	case strings.HasPrefix(name, "AWS::SecretsManager-") && !fragment.Contains(hostsRotation):
 		// All that this transform does is expand HostedRotationLambda.
 	case strings.HasPrefix(name, "AWS::"):
