@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"formwork/internal/aws"
 	"formwork/internal/diag"
 	"formwork/internal/template"
 	"formwork/internal/template/transform/sam"
@@ -119,23 +120,31 @@ func read(path string) (value.Value, error) {
 	return document, findings.Err()
 }
 
+// Upstream's mock of the Serverless Application Repository refuses these, and has one URL for all others.
+var unavailableApplications = []string{"no-access", "non-existent", "invalid-semver", "preparing-never-ready", "expired"}
+
+const mockedTemplateURL = "https://awsserverlessrepo-changesets-xxx.s3.amazonaws.com/signed-url"
+
 // inScope reports whether a template uses only what the transform supports.
 func inScope(document value.Value) bool {
 	return !slices.ContainsFunc(document.Get("Resources").Entries(), func(r value.Entry) bool {
-		kind, location := r.Value.Get("Type").Text(), r.Value.Get("Properties", "Location")
+		kind, application := r.Value.Get("Type").Text(), r.Value.Get("Properties", "Location", "ApplicationId").Text()
 		return strings.HasPrefix(kind, "AWS::Serverless::") && !slices.Contains(sam.Types(), kind) ||
-			kind == "AWS::Serverless::Application" && (location.Has("ApplicationId") || location.Has("SemanticVersion"))
+			slices.Contains(unavailableApplications, application)
 	})
 }
 
 var deploymentHash = regexp.MustCompile(`(Deployment)[0-9a-f]{10}$|^(RestApi deployment id: )[0-9a-f]{40}$`)
 
-// canonical masks deployment hashes, sorts keys and lists, and spells equal numbers alike.
+// canonical masks deployment hashes and the URLs of applications, sorts keys and lists, and spells equal numbers alike.
 func canonical(document value.Value) value.Value {
 	mask := func(text string) string { return deploymentHash.ReplaceAllString(text, "$1$2") }
 	return document.Rewrite(func(v value.Value) value.Value {
 		switch v.Kind() {
 		case value.KindString:
+			if _, _, ok := aws.ParseRepositoryURL(v.Text()); ok {
+				return value.String(mockedTemplateURL)
+			}
 			return value.String(mask(v.Text()))
 		case value.KindNumber:
 			n, _ := strconv.ParseFloat(v.Text(), 64)

@@ -1,5 +1,13 @@
 package sam
 
+import (
+	"slices"
+	"strings"
+
+	"formwork/internal/aws"
+	"formwork/internal/value"
+)
+
 var applicationProperties = []property{
 	{"Location", aString | aMap | required},
 	{"NotificationARNs", aList | aCall | copied},
@@ -8,11 +16,43 @@ var applicationProperties = []property{
 	{"TimeoutInMinutes", copied},
 }
 
+// The tags by which a stack names the application that it came from.
+const (
+	applicationTag = "serverlessrepo:applicationId"
+	versionTag     = "serverlessrepo:semanticVersion"
+)
+
 func expandApplication(s *source) {
-	location := s.get("Location")
-	if location.IsMap() && !isCall(location) {
-		s.fail(location, "Applications from the Serverless Application Repository are not supported by formwork.").
-			advise("set Location to the path or S3 URL of the application's template")
+	location, tags := s.get("Location"), s.tags("lambda:createdBy")
+	if location.IsMap() {
+		id, version := s.repositorySetting("ApplicationId"), s.repositorySetting("SemanticVersion")
+		if strings.Contains(id.Text(), "{{resolve:ssm:") {
+			s.fail(id, "Serverless Application Repostiory does not support dynamic reference in 'ApplicationId' property.").
+				explain("ApplicationId cannot be a dynamic reference")
+		}
+		location = location.WithText(aws.RepositoryURL(id.Text(), version.Text())).DerivedFrom(id, version)
+		origin := tagList(object(fields{applicationTag: id, versionTag: version}))
+		tags = list(slices.Insert(slices.Clone(tags.Items()), 1, origin.Items()...)...)
 	}
-	s.addMain(s.id, fields{"TemplateURL": location, "Tags": s.tags("lambda:createdBy")})
+	s.addMain(s.id, fields{"TemplateURL": location, "Tags": tags})
+}
+
+// repositorySetting returns a part of Location, which must be known before the stack is deployed.
+func (s *source) repositorySetting(name string) value.Value {
+	location := s.get("Location")
+	v := s.lookUp(location.Get(name))
+	switch {
+	case v.IsAbsent():
+		s.fail(location, "Resource is missing the required [%s] property.", name).
+			explain("Location must be a string, or a map of ApplicationId and SemanticVersion")
+	case name == "SemanticVersion" && !isOn(v):
+		s.fail(v, "Property '%s' cannot be blank.", name)
+	case !isOn(v):
+		s.fail(v, "Property '%s' is required.", name)
+	case v.IsMap():
+		s.fail(v, "Property '%s' cannot be resolved. Only FindInMap and Ref intrinsic functions are supported.", name)
+	case !v.IsString():
+		s.fail(v, "Property 'Location.%s' should be a string.", name)
+	}
+	return v
 }

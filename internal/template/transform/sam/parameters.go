@@ -69,7 +69,7 @@ func (s *source) lookUp(v value.Value) value.Value {
 		if keys := part.Get("Fn::FindInMap"); isCall(part) && keys.IsList() && keys.Len() == 3 {
 			found := s.document.Get("Mappings").Get(keys.Texts()...)
 			s.limits.spend(s.limits.read, found)
-			return found.Or(part)
+			return found.Or(part).DerivedFrom(keys.Items()...)
 		}
 		return part
 	})

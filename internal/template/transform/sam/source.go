@@ -158,9 +158,9 @@ var propagatedTypes = []string{
 
 // tags returns the Tags property as a list, after a tag by which SAM signs its work.
 func (s *source) tags(signature string) value.Value {
-	if tags := s.get("Tags"); tags.Has(signature) {
-		s.fail(tags.Get(signature), "%s is a reserved Tag key name and cannot be set on your resource. "+
-			"Please change the tag key in the input.", signature)
+	for _, tag := range pick(s.get("Tags"), signature, applicationTag, versionTag).Entries() {
+		s.fail(tag.Value, "%s is a reserved Tag key name and cannot be set on your resource. "+
+			"Please change the tag key in the input.", tag.Key)
 	}
 	return tagList(object(fields{signature: str("SAM")}).Merge(s.get("Tags")))
 }

@@ -7,7 +7,7 @@ Resources:
   Published:
     Type: AWS::Serverless::Application
     Properties:
-      Location: {ApplicationId: application-arn, SemanticVersion: 1.0.0}
+      Location: {ApplicationId: !Sub "arn:${AWS::Partition}:app", SemanticVersion: 1.0.0}
   Misspelt:
     Type: AWS::Serverless::Function
     Properties:
