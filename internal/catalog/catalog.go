@@ -147,7 +147,7 @@ func (c *Catalog) Type(name string) (*Type, bool) {
 		schema = newer.With(extrasKey, schema.Get(extrasKey))
 	}
 	if schema.IsAbsent() {
-		return nil, false
+		return foreignType(name)
 	}
 	loaded, _ := c.types.LoadOrStore(name, newType(name, schema, facts))
 	return loaded.(*Type), true

@@ -38,7 +38,7 @@ func (e *Engine) DetectDrift(ctx context.Context, ref Ref, only []string) (stack
 		}
 		drifts := map[string]stack.Drift{}
 		for logicalID, deployed := range d.baseline.Resources {
-			if isBuiltIn(deployed.Definition.Type) || len(only) > 0 && !slices.Contains(only, logicalID) {
+			if e.isBuiltIn(deployed.Definition.Type) || len(only) > 0 && !slices.Contains(only, logicalID) {
 				continue
 			}
 			if drifts[logicalID], err = e.compare(ctx, d.stack.Scope, deployed); err != nil {
@@ -156,7 +156,7 @@ func (p *proposer) liveBaseline(proposal *Proposal) (plan.Baseline, error) {
 	live.Resources = maps.Clone(live.Resources)
 	proposal.drifts, proposal.actual = map[string]stack.Drift{}, map[string]value.Value{}
 	for logicalID, deployed := range proposal.Baseline.Resources {
-		if isBuiltIn(deployed.Definition.Type) {
+		if p.isBuiltIn(deployed.Definition.Type) {
 			continue
 		}
 		drift, err := p.compare(p.ctx, proposal.Stack.Scope, deployed)

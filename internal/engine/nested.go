@@ -183,7 +183,7 @@ func (n nestedStack) deploy(child *liveStack, request provider.Request) (*liveSt
 		return nil, notUpdatable(child.Stack)
 	}
 	var revision *compiled
-	childRequest := nestedRequest(n.revision.Settings, request.Properties)
+	childRequest := nestedRequest(n.revision.Settings, request.Properties, request.Reads)
 	n.unlocked(func() { revision, err = n.preparation(n.ctx, draft, childRequest, false).prepare() })
 	n.keepParameters(revision.Settings.Parameters) // the parent's events have them, even if the child is refused
 	if err == nil {
@@ -246,9 +246,9 @@ func (e *Engine) draftChild(parent stack.Stack, child *liveStack, logicalID, tok
 }
 
 // nestedRequest returns what an AWS::CloudFormation::Stack resource asks of its stack.
-func nestedRequest(parent stack.Settings, properties value.Value) Request {
+func nestedRequest(parent stack.Settings, properties value.Value, reads []string) Request {
 	request := Request{
-		Template:         Source{URL: properties.Get("TemplateURL").Text()},
+		Template:         nestedSource(properties, reads),
 		Parameters:       map[string]value.Value{},
 		Capabilities:     parent.Capabilities,
 		NotificationARNs: append([]string{}, properties.Get("NotificationARNs").Texts()...),

@@ -182,7 +182,7 @@ func (p *proposer) proposeChild(parent *Proposal, change *plan.Change) (*Proposa
 	}
 	var revision *compiled
 	if err == nil {
-		request := nestedRequest(parent.revision.Settings, properties)
+		request := nestedRequest(parent.revision.Settings, properties, parent.revision.Resource(change.LogicalID).Wanted)
 		request.Staged, request.Options.Ignore = p.request.Staged, p.request.Options.Ignore
 		revision, err = p.preparation(p.ctx, d, request, true).prepare()
 	}

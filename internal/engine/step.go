@@ -66,12 +66,19 @@ func (t *task) provider() stepper {
 		return waitCondition{t}
 	case typeName == handleType:
 		return waitHandle{t}
+	case t.isForeign(typeName) && !t.isInCloud():
+		return assumed{}
 	case !template.IsCustomResource(typeName):
 		return t.config.Provider
 	case t.config.Custom == nil:
 		return failing("This formwork cannot run custom resources.")
 	}
 	return t.config.Custom
+}
+
+// isInCloud reports whether the open step's instance was really made, as it is if its type's schema was at hand then.
+func (t *task) isInCloud() bool {
+	return t.resource.Instance(t.resource.Step.Generation).Resource.Identifier != ""
 }
 
 // stepper is the part of a provider that takes steps.

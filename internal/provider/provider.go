@@ -96,11 +96,25 @@ func (r Resource) Lacks(attributes []string) bool {
 // AnyKey ends the name of an attribute that stands for all others under its prefix: Outputs.*
 const AnyKey = ".*"
 
+// Assumed returns a resource that was not really made. Its Ref and every attribute are marked so that no rule rests on them.
+func Assumed(physicalID string) Resource {
+	return Resource{PhysicalID: physicalID, Attributes: value.Map(value.Pair(AnyKey, value.String(rule.Placeholder).Guessed(value.Unknowable)))}
+}
+
+// IsAssumed reports whether nothing is known of a resource, since it was not really made.
+func (r Resource) IsAssumed() bool { return r.Attributes.IsUnknown() || r.Attributes.Has(AnyKey) }
+
 // Attribute returns an attribute, or the Ref if name is empty.
 func (r Resource) Attribute(name string) value.Value {
 	// A rehearsal knows nothing of a resource whose code it could not run, not even its real id.
 	if r.Attributes.IsUnknown() {
 		return r.Attributes
+	}
+	if r.IsAssumed() {
+		if name == "" {
+			return value.String(r.PhysicalID).Guessed(value.Unknowable)
+		}
+		return r.Attributes.Get(AnyKey)
 	}
 	if name == "" {
 		return value.String(r.PhysicalID)

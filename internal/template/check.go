@@ -20,7 +20,7 @@ type checker struct {
 // Check verifies a document that transforms have finished with. The template
 // holds whatever was sound, so that later stages can find more problems.
 func Check(document value.Value) (*Template, diag.Findings) {
-	c := newChecker(document)
+	c := newChecker(throughModules(document))
 	if !c.checkDocument() {
 		return c.Template, c.findings
 	}

@@ -26,7 +26,8 @@ func (r *rehearsal) standInForNested(d *source) error {
 	standIns := map[string]value.Value{}
 	for _, resource := range target.Resources {
 		url := resource.Definition.Properties.Get("TemplateURL").Text()
-		if _, isS3 := s3.ParseURL(url); resource.Type != plan.StackType || !isS3 {
+		_, _, isApplication := aws.ParseRepositoryURL(url) // the engine stands in for it
+		if _, isS3 := s3.ParseURL(url); resource.Type != plan.StackType || !isS3 || isApplication {
 			continue
 		}
 		_, err := r.Cloud.Object(t.ctx, d.scope, url, template.MaxBytes)

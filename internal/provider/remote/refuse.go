@@ -49,7 +49,11 @@ func (c *Cloud) refuseResource(resource *plan.Resource) (findings diag.Findings)
 		findings.Add(diag.Errorf(CodeUnsupported, at, "%s %s, %s", name, what, notOnAWS).WithFix("%s", fix))
 	}
 	const elsewhere = "move it to a stack of AWS's own CloudFormation, whose exports this one can import"
-	switch {
+	switch _, _, isApplication := aws.ParseRepositoryURL(definition.Properties.Get("TemplateURL").Text()); {
+	case isApplication:
+		refuse(resource.At, "is an application whose template only AWS has", elsewhere)
+	case resource.Facts.IsForeign():
+		refuse(resource.At, "is of a type without a schema", "pass the schema of "+resource.Type+" with --schemas, or "+elsewhere)
 	case template.IsCustomResource(resource.Type):
 		refuse(resource.At, "is a custom resource", elsewhere)
 	case strings.HasPrefix(resource.Type, "AWS::CloudFormation::WaitCondition"):

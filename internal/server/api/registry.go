@@ -29,7 +29,7 @@ func (a api) describeType(_ context.Context, call *wire.Call, in describeTypeInp
 	_, fromARN, _ := strings.Cut(in.ARN, ":type/resource/")
 	name := cmp.Or(in.TypeName, strings.ReplaceAll(fromARN, "-", "::"))
 	facts, known := a.engine.Catalog().Type(name)
-	if !known || strings.HasPrefix(name, "Custom::") || cmp.Or(in.Type, "RESOURCE") != "RESOURCE" {
+	if !known || facts.IsForeign() || strings.HasPrefix(name, "Custom::") || cmp.Or(in.Type, "RESOURCE") != "RESOURCE" {
 		return typeDescription{}, wire.Errorf("TypeNotFoundException", "The type '%s' cannot be found.", cmp.Or(name, in.ARN))
 	}
 	description := typeOf(call.Scope, name)

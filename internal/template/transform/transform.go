@@ -152,8 +152,8 @@ func (p *pipeline) dispatch(call, fragment value.Value, isWhole bool) value.Valu
 		fragment, findings = extensions.Expand(fragment, p.Stack, p.Parameters, p.Outside)
 	case name == Serverless && isWhole:
 		fragment, findings = p.serverless(supply(fragment, arguments.Get(suppliedKey)))
-	case strings.HasPrefix(name, "AWS::SecretsManager-") && !fragment.Contains(hostsRotation):
-		// All that this transform does is expand HostedRotationLambda.
+	case strings.HasPrefix(name, "AWS::SecretsManager-") && isWhole:
+		fragment = hostRotations(fragment)
 	case strings.HasPrefix(name, "AWS::"):
 		findings.Add(diag.Errorf(Code, at, "formwork does not implement the transform %s here", name).
 			Suggesting(name, []string{Include, LanguageExtensions, Serverless}))
@@ -171,8 +171,6 @@ func (p *pipeline) dispatch(call, fragment value.Value, isWhole bool) value.Valu
 	}
 	return fragment
 }
-
-func hostsRotation(v value.Value) bool { return v.Has("HostedRotationLambda") }
 
 func failedWith(name string) string { return "Transform " + name + " failed with: " }
 

@@ -74,7 +74,7 @@ func typeOf(tx *cloud.Tx, in value.Value) (*catalog.Type, error) {
 	name := in.Get("TypeName").Text()
 	t := tx.Type(name)
 	switch {
-	case t == nil:
+	case t == nil || t.IsForeign():
 		return nil, cloud.Refuse("TypeNotFoundException", "The type '%s' cannot be found.", name)
 	case t.Builtin:
 		return nil, cloud.Refuse("UnsupportedActionException",
