@@ -21,11 +21,11 @@ func (v *validator) checkScalar(s *shape, given value.Value) {
 	written := given.Text()
 	// Templates write "" for "not set", and many services agree.
 	isUnset := written == "" && len(v.path) > 0 && !slices.Contains(v.t.root.required, v.path[0])
-	bad := func(rule, aws, message string) {
+	bad := func(rule, aws, message string, nearest ...string) {
 		if isUnset {
 			v.bad(Advisory, RuleEmptyValue, given, aws, message)
 		} else {
-			v.bad(BadValue, rule, given, aws, message)
+			v.bad(BadValue, rule, given, aws, message, nearest...)
 		}
 	}
 	length := float64(utf8.RuneCountInString(written))
@@ -49,10 +49,10 @@ func (v *validator) checkScalar(s *shape, given value.Value) {
 			"must match "+s.pattern+", and "+shown(given)+" does not")
 	case n < s.size.min:
 		bad(RuleRange, given.String()+" is not greater or equal to "+decimal(s.size.min),
-			"must be at least "+decimal(s.size.min)+", not "+given.String())
+			"must be at least "+decimal(s.size.min)+", not "+given.String(), decimal(s.size.min))
 	case n > s.size.max:
 		bad(RuleRange, given.String()+" is not less or equal to "+decimal(s.size.max),
-			"may be at most "+decimal(s.size.max)+", not "+given.String())
+			"may be at most "+decimal(s.size.max)+", not "+given.String(), decimal(s.size.max))
 	case s.format != "" && given.IsString() && written != "":
 		v.checkFormat(s.format, given)
 	}

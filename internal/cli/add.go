@@ -22,10 +22,8 @@ import (
 	"formwork/internal/server/view"
 	"formwork/internal/template"
 	"formwork/internal/template/edit"
+	"formwork/internal/template/project"
 )
-
-// mergedSuffix marks the file that add writes. It is no part of a default stack name.
-const mergedSuffix = ".merged"
 
 func (a *app) addCommand() *cobra.Command {
 	var flags deployFlags
@@ -63,7 +61,7 @@ func (a *app) addCommand() *cobra.Command {
 	}
 	flags.addParameters(command)
 	operation.add(a, command)
-	command.Flags().StringVarP(&out, "out", "o", "", "the `FILE` for the merged template (default STACK"+mergedSuffix+".yaml, or .json)")
+	command.Flags().StringVarP(&out, "out", "o", "", "the `FILE` for the merged template (default STACK"+project.MergedSuffix+".yaml, or .json)")
 	return command
 }
 
@@ -77,17 +75,17 @@ func (a *app) add(ctx context.Context, client *control.Client, request action.De
 	if err != nil {
 		return result, err
 	}
-	project, err := a.uploadTarget(client).Package(ctx, target.Scope, fragmentName, a.surroundings())
+	fragment, err := a.uploadTarget(client).Package(ctx, target.Scope, fragmentName, "", a.surroundings())
 	if err != nil {
 		return result, err
 	}
-	merged, err := edit.Merge(&diag.File{Name: base.FileName, Text: base.Body}, project.File)
+	merged, err := edit.Merge(&diag.File{Name: base.FileName, Text: base.Body}, fragment.File)
 	if err != nil {
-		return result, new(redact.Secrets).Refusal(restored(project, err))
+		return result, new(redact.Secrets).Refusal(restored(fragment, err))
 	}
-	name := cmp.Or(out, target.Name+mergedSuffix+".yaml")
+	name := cmp.Or(out, target.Name+project.MergedSuffix+".yaml")
 	if out == "" && merged.IsJSON {
-		name = target.Name + mergedSuffix + ".json"
+		name = target.Name + project.MergedSuffix + ".json"
 	}
 	if merged.IsJSON && !template.IsJSON(base.Body) && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name))) {
 		return result, diag.Invalid("%s can be merged only as JSON, which would lose the comments of %s; write both in YAML's block style, or name a .json file with --out",
@@ -96,9 +94,9 @@ func (a *app) add(ctx context.Context, client *control.Client, request action.De
 	if err := a.checkReplaceable(name, base.Body); err != nil {
 		return result, err
 	}
-	project.Fill(&request)
+	fragment.Fill(&request)
 	request.Template, request.WrittenOut = engine.Source{FileName: name, Origin: a.origin(name), Body: merged.Text}, true
-	if result, err = a.deploy(ctx, client, request, flags, addition{name, merged, project}); err != nil || !result.succeeded() {
+	if result, err = a.deploy(ctx, client, request, flags, addition{name, merged, fragment}); err != nil || !result.succeeded() {
 		return result, err
 	}
 	if err := os.WriteFile(a.path(name), []byte(merged.Text), 0o644); err != nil {

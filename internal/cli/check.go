@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"maps"
-	"path/filepath"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,8 @@ import (
 
 	"formwork/internal/analysis/check"
 	"formwork/internal/diag"
+	"formwork/internal/template/project"
+	"formwork/internal/value"
 )
 
 type checkFlags struct {
@@ -22,7 +23,7 @@ type checkFlags struct {
 func (a *app) checkCommand() *cobra.Command {
 	var flags checkFlags
 	command := &cobra.Command{
-		Use:        "check TEMPLATE|DIR...",
+		Use:        "check [TEMPLATE|DIR]...",
 		SuggestFor: []string{"validate", "lint", "test"},
 		GroupID:    groupTemplates,
 		Short:      "Rehearse templates in a throwaway cloud, and report what would fail",
@@ -31,9 +32,6 @@ func (a *app) checkCommand() *cobra.Command {
 			"what you do not give is assumed, and listed. The exit status is 1 if there is an error.",
 		Example: "  formwork check app.yaml\n  formwork check app.yaml --from deployed.yaml --faults\n" +
 			"  formwork check app.yaml --with network.yaml -p Stage=prod\n  formwork check cdk.out --format sarif",
-		Args: func(command *cobra.Command, args []string) error {
-			return arguments("TEMPLATE")(command, args[:min(len(args), 1)])
-		},
 		RunE: func(command *cobra.Command, args []string) error {
 			stacks, options, err := a.checkRequest(&flags, args)
 			if err != nil {
@@ -41,7 +39,7 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			reports, err := check.Run(command.Context(), stacks, options)
 			if err == nil {
-				err = checkDeclared(reports, slices.AppendSeq(slices.Collect(maps.Keys(options.Settings.Given())), maps.Keys(options.Settings.SSM)))
+				err = checkDeclared(reports, parameterNames(options.Settings))
 			}
 			if err != nil {
 				return err
@@ -63,17 +61,17 @@ func (a *app) checkCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) checkRequest(flags *checkFlags, paths []string) (stacks []check.Stack, options check.Options, err error) {
+func (a *app) checkRequest(flags *checkFlags, paths []string) (stacks []project.Stack, options check.Options, err error) {
 	if !slices.Contains([]string{"text", "json", "sarif", "github"}, flags.format) {
 		return nil, options, usagef("--format takes text, json, sarif or github, not %q", flags.format)
 	}
 	if a.json && flags.format == "text" {
 		flags.format = "json"
 	}
-	if stacks, err = a.stacksToCheck(flags, paths); err != nil {
-		return nil, options, err
-	}
 	settings, err := a.settings(&flags.deployFlags)
+	if err == nil {
+		stacks, err = a.stacksToCheck(flags, paths, settings.Given())
+	}
 	if err != nil {
 		return nil, options, err
 	}
@@ -82,42 +80,44 @@ func (a *app) checkRequest(flags *checkFlags, paths []string) (stacks []check.St
 	return stacks, options, err
 }
 
-func (a *app) stacksToCheck(flags *checkFlags, paths []string) (stacks []check.Stack, err error) {
-	var with []check.Stack
+func (a *app) stacksToCheck(flags *checkFlags, paths []string, given map[string]value.Value) (stacks []project.Stack, err error) {
+	var with []project.Stack
 	for _, path := range flags.with {
-		whole, err := filepath.Abs(a.path(path))
-		if err != nil {
+		found, err := a.finder(&deployFlags{configEnv: project.DefaultConfigEnv}).Stacks(path)
+		if with = append(with, found...); err != nil {
 			return nil, err
 		}
-		with = append(with, check.Stack{File: path, Name: defaultStackName(whole)})
+	}
+	if paths, err = a.pathsOf(&flags.deployFlags, paths); err != nil {
+		return nil, err
 	}
 	for _, path := range paths {
-		found, err := check.Discover(a.Dir, path)
-		if err != nil {
+		found, err := a.stacksAt(&flags.deployFlags, path)
+		if stacks = append(stacks, found...); err != nil {
 			return nil, err
 		}
-		if len(found) == 0 {
-			return nil, usagef("there is no template in %s", path)
-		}
-		stacks = append(stacks, found...)
 	}
-	if len(stacks) > 1 && flags.from+flags.stack != "" {
-		return nil, usagef("--from and --stack go with one template, and there are %d", len(stacks))
+	links := a.finder(&flags.deployFlags).Link(stacks, a.home(), given)
+	for i := range stacks {
+		stacks[i].With = slices.Concat(stacks[i].With, slices.DeleteFunc(links.Needed(i), func(needed project.Stack) bool {
+			return needed.Name == stacks[i].Name || slices.ContainsFunc(with, func(other project.Stack) bool { return other.Name == needed.Name })
+		}))
+	}
+	if stacks, err = a.named(&flags.deployFlags, stacks); err != nil {
+		return nil, err
+	}
+	if len(stacks) > 1 && flags.from != "" {
+		return nil, usagef("--from goes with one template, and there are %d", len(stacks))
 	}
 	for i := range stacks {
 		s := &stacks[i]
-		if s.Name == "" || flags.stack != "" {
-			if s.Name, err = a.stackName(&flags.deployFlags, s.File); err != nil {
-				return nil, err
-			}
-		}
 		// A template that is both checked and named by --with comes after those named before it.
-		own := slices.IndexFunc(with, func(other check.Stack) bool { return a.path(other.File) == a.path(s.File) })
+		own := slices.IndexFunc(with, func(other project.Stack) bool { return a.path(other.File) == a.path(s.File) })
 		if own < 0 {
 			own = len(with)
 		}
 		s.With = slices.Concat(with[:own], s.With)
-		if slices.ContainsFunc(s.With, func(other check.Stack) bool { return other.Name == s.Name }) {
+		if slices.ContainsFunc(s.With, func(other project.Stack) bool { return other.Name == s.Name }) {
 			return nil, usagef("%s and a template of --with would both be the stack %s; name it with --stack", s.File, s.Name)
 		}
 	}
@@ -133,7 +133,7 @@ func checkDeclared(reports []check.Report, given []string) error {
 		}
 		declared = append(declared, report.Parameters...)
 	}
-	for _, name := range slices.Sorted(slices.Values(given)) {
+	for _, name := range given {
 		if slices.Contains(declared, name) {
 			continue
 		}
@@ -148,13 +148,18 @@ func checkDeclared(reports []check.Report, given []string) error {
 func (a *app) printReports(format string, reports []check.Report) {
 	errorCount, warningCount := check.Count(reports, diag.SeverityError), check.Count(reports, diag.SeverityWarning)
 	total := counted(len(reports), "template") + " checked: " + counted(errorCount, "error") + ", " + counted(warningCount, "warning") + "."
+	unfinished := check.Unfinished(reports)
+	if unfinished > 0 {
+		total += fmt.Sprintf(" %d not rehearsed to the end.", unfinished)
+	}
 	switch format {
 	case "json":
 		a.out.printJSON(struct {
-			Templates []check.Report `json:"templates"`
-			Errors    int            `json:"errors"`
-			Warnings  int            `json:"warnings"`
-		}{reports, errorCount, warningCount})
+			Templates  []check.Report `json:"templates"`
+			Errors     int            `json:"errors"`
+			Warnings   int            `json:"warnings"`
+			Unfinished int            `json:"unfinished"`
+		}{reports, errorCount, warningCount, unfinished})
 	case "sarif":
 		a.out.printJSON(check.SARIF(reports, version()))
 	case "github":
@@ -173,6 +178,8 @@ func (a *app) printReport(report check.Report) {
 	switch {
 	case report.Findings.HasErrors():
 		verdict = red.of("fails")
+	case report.Skipped:
+		verdict = faint.of("skipped, since it has no resources")
 	case len(report.Passed) == 0:
 		verdict = yellow.of("not rehearsed to the end")
 	case !slices.Contains(report.Passed, "delete"):
@@ -181,6 +188,9 @@ func (a *app) printReport(report check.Report) {
 		verdict.text += "; " + counted(report.Faults, "rollback") + " tried"
 	}
 	a.out.line("%s  %s", bold.of(report.Template), verdict)
+	if report.Config != "" {
+		a.out.line("  %s", faint.of("with the values of "+report.Config))
+	}
 	for _, variant := range report.Variants {
 		a.out.line("  %s", faint.of("also tried: "+variant))
 	}

@@ -45,6 +45,9 @@ type app struct {
 	cloud  cloudFlags
 	// allowedPaths are the places outside the project that packaging may read.
 	allowedPaths []string
+	maps         []string
+	// results is set while several stacks are deployed, and holds what --json prints of them.
+	results []deployed
 	// ignored are the rules and codes that --ignore names.
 	ignored []string
 	parser  template.Parser
@@ -148,7 +151,7 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupClients, Title: "Other tools:"})
 	root.AddCommand(a.commands()...)
 	a.addCloudFlags(root.Commands())
-	a.addAllowPath(root.Commands())
+	a.addPathFlags(root.Commands())
 	a.addIgnore(root.Commands())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

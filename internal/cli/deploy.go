@@ -2,10 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -19,6 +15,7 @@ import (
 	"formwork/internal/server/lookup"
 	"formwork/internal/server/view"
 	"formwork/internal/stack"
+	"formwork/internal/template/project"
 )
 
 // operationFlags are the flags of every command that changes a stack.
@@ -45,41 +42,26 @@ func (a *app) deployCommand() *cobra.Command {
 	var flags deployFlags
 	var operation operationFlags
 	command := &cobra.Command{
-		Use:        "deploy TEMPLATE",
+		Use:        "deploy [TEMPLATE|DIR]",
 		SuggestFor: []string{"apply", "create", "update", "up"},
 		GroupID:    groupStacks,
 		Short:      "Create or update a stack",
 		Long: "Create or update a stack, with the local code and nested templates that its template names.\n" +
+			"Without an argument it takes template.yaml. A folder's stacks are deployed in the order of their imports.\n" +
 			"Parameters and tags that you do not give keep their values. Before a resource that holds data\n" +
 			"is replaced or removed, formwork asks.",
 		Example: "  formwork deploy app.yaml\n  formwork deploy app.yaml --stack app-prod --parameters prod.json -p Size=3 --tag team=web\n" +
 			"  formwork deploy app.yaml --fail Database",
-		Args: arguments("TEMPLATE"),
+		Args: optionalPath,
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx := command.Context()
-			// A mistyped name should not leave a state folder behind.
-			_, err := a.stackName(&flags, args[0])
-			if err == nil {
-				_, err = os.Stat(a.path(args[0]))
-			}
-			if errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("%s does not exist", args[0])
-			} else if err != nil {
-				return err
-			}
-			client, err := a.connect(ctx)
+			stacks, err := a.stacksToDeploy(&flags, args)
 			if err != nil {
 				return err
 			}
-			request, project, err := a.prepare(ctx, client, &flags, args[0])
-			if err != nil {
-				return a.refuse(ctx, client, request.Stack, err)
+			if s := stacks[0]; s.Assembly != nil && (len(stacks) > 1 || a.path(s.File) != a.path(args[0])) {
+				return usagef("%s is the CDK's, whose own command also publishes its assets; run: formwork run -- cdk deploy", args[0])
 			}
-			result, err := a.deploy(ctx, client, request, operation, project)
-			if err != nil {
-				return a.refuse(ctx, client, request.Stack, err)
-			}
-			return a.printDeployed(result)
+			return a.deployAll(command.Context(), &flags, operation, stacks)
 		},
 	}
 	flags.add(command)
@@ -89,6 +71,59 @@ func (a *app) deployCommand() *cobra.Command {
 		return a.completeStack(command, nil, word)
 	}) // it fails only for a flag that does not exist
 	return command
+}
+
+// deployAll stops at the first stack that fails, since those after it may need it.
+func (a *app) deployAll(ctx context.Context, flags *deployFlags, operation operationFlags, stacks []project.Stack) error {
+	client, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if len(stacks) > 1 {
+		a.log.line("Deploying %s: %s.", counted(len(stacks), "stack"), namesOf(stacks))
+		if a.results = []deployed{}; a.json {
+			defer func() {
+				a.out.printJSON(struct {
+					Stacks []deployed `json:"stacks"`
+				}{a.results})
+			}()
+		}
+	}
+	for i, s := range stacks {
+		if len(stacks) > 1 {
+			a.log.line("")
+		}
+		if err := a.deployOne(ctx, client, flags, operation, s, len(stacks) == 1); err != nil {
+			if rest := stacks[i+1:]; len(rest) > 0 {
+				a.log.line("Not deployed: %s.", namesOf(rest))
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) deployOne(ctx context.Context, client *control.Client, flags *deployFlags, operation operationFlags, s project.Stack, isAlone bool) error {
+	request, files, err := a.prepare(ctx, client, flags, s, isAlone)
+	if err != nil {
+		return a.refuse(ctx, client, request.Stack, err)
+	}
+	a.log.printFindings(files.Findings)
+	result, err := a.deploy(ctx, client, request, operation, files)
+	if err != nil {
+		return a.refuse(ctx, client, request.Stack, err)
+	}
+	result.Findings, result.shown = slices.Insert(result.Findings, 0, files.Findings...), result.shown+len(files.Findings)
+	return a.printDeployed(result)
+}
+
+// printResult prints a deployment as JSON, or keeps it for the one document of several.
+func (a *app) printResult(result deployed) {
+	if a.results != nil {
+		a.results = append(a.results, result)
+	} else {
+		a.out.printJSON(result)
+	}
 }
 
 // deployed is the result of deploy and add.
@@ -217,7 +252,7 @@ func (a *app) printDeployed(result deployed) error {
 	}
 	switch {
 	case a.json:
-		a.out.printJSON(result)
+		a.printResult(result)
 	case result.Unchanged:
 		a.out.line("%s: no changes", bold.of(result.Name))
 	default:
@@ -249,7 +284,7 @@ func (a *app) refuse(ctx context.Context, client *control.Client, ref lookup.Sta
 			result.Name, result.Scope, result.Outputs = ref.Name, ref.Within, map[string]string{}
 		}
 		result.Findings = failureOf(err).Findings
-		a.out.printJSON(result)
+		a.printResult(result)
 	}
 	return exitFailure
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"formwork/internal/analysis/explain"
+	"formwork/internal/server/control"
 	"formwork/internal/server/view"
 )
 
@@ -18,14 +19,33 @@ func (a *app) explainCommand() *cobra.Command {
 		Args:              arguments("STACK"),
 		ValidArgsFunction: a.completeStack,
 		RunE: func(command *cobra.Command, args []string) error {
-			return query(command.Context(), a, (*view.Service).Explain, a.stackToRead(args[0]), func(e explain.Explanation) {
-				a.aim.Scope = e.Scope
-				a.out.line("%s", e.Summary)
-				a.out.printBelow(e.Findings)
-				for _, assumption := range e.Assumptions {
-					a.out.line("%s", faint.of("assumed: "+assumption))
-				}
-			})
+			client, err := a.connectToRead(command.Context())
+			if err != nil {
+				return err
+			}
+			e, err := control.Call(command.Context(), client, (*view.Service).Explain, a.stackToRead(args[0]))
+			if err != nil {
+				return err
+			}
+			if s, found := a.finder(&deployFlags{}).Synthesized(e.Stack); found {
+				s.Restore(e.Findings)
+				e.Summary = s.Assembly.Constructs().Name(e.Summary)
+			}
+			a.printExplanation(e)
+			return nil
 		},
+	}
+}
+
+func (a *app) printExplanation(e explain.Explanation) {
+	if a.json {
+		a.out.printJSON(e)
+		return
+	}
+	a.aim.Scope = e.Scope
+	a.out.line("%s", e.Summary)
+	a.out.printBelow(e.Findings)
+	for _, assumption := range e.Assumptions {
+		a.out.line("%s", faint.of("assumed: "+assumption))
 	}
 }

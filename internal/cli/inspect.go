@@ -14,19 +14,23 @@ import (
 )
 
 // inspect reads a template, and prints its findings.
-func (a *app) inspect(ctx context.Context, flags *deployFlags, templateName string) (inspection action.Inspection, err error) {
+func (a *app) inspect(ctx context.Context, flags *deployFlags, args []string) (inspection action.Inspection, err error) {
+	s, err := a.oneStack(flags, args)
+	if err != nil {
+		return inspection, err
+	}
 	client, err := a.connectToRead(ctx)
 	if err != nil {
 		return inspection, err
 	}
-	request, project, err := a.prepare(ctx, client, flags, templateName)
+	request, files, err := a.prepare(ctx, client, flags, s, true)
 	if err != nil {
 		return inspection, err
 	}
 	if inspection, err = control.Call(ctx, client, (*action.Service).Inspect, request); err != nil {
-		return inspection, restored(project, err)
+		return inspection, restored(files, err)
 	}
-	project.Restore(inspection.Findings)
+	files.Restore(inspection.Findings)
 	a.log.printFindings(inspection.Findings)
 	return inspection, nil
 }
@@ -34,15 +38,15 @@ func (a *app) inspect(ctx context.Context, flags *deployFlags, templateName stri
 func (a *app) expandCommand() *cobra.Command {
 	var flags deployFlags
 	command := &cobra.Command{
-		Use:     "expand TEMPLATE",
+		Use:     "expand [TEMPLATE|DIR]",
 		GroupID: groupTemplates,
 		Short:   "Print a template after its transforms, as JSON",
 		Long: "Print a template as CloudFormation deploys it: packaged, and after SAM, Fn::ForEach, AWS::Include\n" +
 			"and macros have run. If the result has errors, it is printed all the same, with exit status 1.",
 		Example: "  formwork expand template.yaml\n  formwork expand loops.yaml -p Names=a,b | jq '.Resources | keys'",
-		Args:    arguments("TEMPLATE"),
+		Args:    optionalPath,
 		RunE: func(command *cobra.Command, args []string) error {
-			inspection, err := a.inspect(command.Context(), &flags, args[0])
+			inspection, err := a.inspect(command.Context(), &flags, args)
 			if err != nil {
 				return err
 			}
@@ -64,13 +68,13 @@ func (a *app) graphCommand() *cobra.Command {
 	var format string
 	formats := []string{"svg", "mermaid", "dot"}
 	command := &cobra.Command{
-		Use:     "graph TEMPLATE",
+		Use:     "graph [TEMPLATE|DIR]",
 		GroupID: groupTemplates,
 		Short:   "Draw the dependencies between a template's resources",
 		Long: "Draw a template's resources, each with an arrow to those that it waits for. A dashed arrow is only\n" +
 			"a DependsOn, and a cycle is red.",
 		Example: "  formwork graph app.yaml > app.svg\n  formwork graph app.yaml --format mermaid",
-		Args:    arguments("TEMPLATE"),
+		Args:    optionalPath,
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
 			case format != "" && a.json:
@@ -78,7 +82,7 @@ func (a *app) graphCommand() *cobra.Command {
 			case format != "" && !slices.Contains(formats, format):
 				return usagef("--format takes svg, mermaid or dot, not %q", format)
 			}
-			inspection, err := a.inspect(command.Context(), &flags, args[0])
+			inspection, err := a.inspect(command.Context(), &flags, args)
 			if err != nil {
 				return err
 			}

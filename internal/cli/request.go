@@ -15,14 +15,14 @@ import (
 	"formwork/internal/server/control"
 	"formwork/internal/server/lookup"
 	"formwork/internal/server/upload"
-	"formwork/internal/template"
 	"formwork/internal/template/packaging"
 	"formwork/internal/template/parameters"
+	"formwork/internal/template/project"
 )
 
 // deployFlags are the flags of every command that takes a template with its parameters.
 type deployFlags struct {
-	stack                          string
+	stack, configEnv               string
 	pairs, files, ssm, tags, untag []string
 }
 
@@ -34,7 +34,8 @@ func (f *deployFlags) add(command *cobra.Command) {
 }
 
 func (f *deployFlags) addStack(command *cobra.Command) {
-	command.Flags().StringVar(&f.stack, "stack", "", "the stack's `NAME` (default: from the template's file name)")
+	command.Flags().StringVar(&f.stack, "stack", "", "the stack's `NAME` (default: from samconfig.toml or the file's name)")
+	command.Flags().StringVar(&f.configEnv, "config-env", project.DefaultConfigEnv, "the `ENV` of samconfig.toml; an empty one ignores that file")
 	command.ValidArgsFunction = completeTemplate
 }
 
@@ -45,11 +46,12 @@ func (f *deployFlags) addParameters(command *cobra.Command) {
 	flags.StringArrayVar(&f.ssm, "ssm", nil, "fill a parameter from SSM if it is there, as `KEY=/path` (repeatable)")
 }
 
-// addAllowPath adds --allow-path to the commands that package a template.
-func (a *app) addAllowPath(commands []*cobra.Command) {
+// addPathFlags adds --allow-path and --map to the commands that package a template.
+func (a *app) addPathFlags(commands []*cobra.Command) {
 	for _, command := range commands {
 		if command.Flag("parameters") != nil {
 			command.Flags().StringArrayVar(&a.allowedPaths, "allow-path", nil, "let local paths and links lead to this `DIR` outside the project (repeatable)")
+			command.Flags().StringArrayVar(&a.maps, "map", nil, "find nested templates that a URL names in a folder, as `[PREFIX=]DIR` (repeatable)")
 		}
 	}
 }
@@ -61,51 +63,6 @@ func (f *deployFlags) addTags(command *cobra.Command) {
 
 func completeTemplate(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return []cobra.Completion{"yaml", "yml", "json", "template"}, cobra.ShellCompDirectiveFilterFileExt
-}
-
-// stackName returns the name that --stack gives, or else the one that follows from a template's file.
-func (a *app) stackName(f *deployFlags, templateName string) (string, error) {
-	name := f.stack
-	if name == "" && a.command.Flags().Changed("stack") {
-		return "", usagef("--stack is empty")
-	}
-	if name == "" {
-		path, err := filepath.Abs(a.path(templateName))
-		return defaultStackName(path), err
-	}
-	if !strings.HasPrefix(name, "arn:") && (len(name) > longestStackName || !isStackName(name)) {
-		return "", usagef("%.150q cannot name a stack: use up to %d letters, digits and hyphens, starting with a letter, such as %s",
-			name, longestStackName, asStackName(name))
-	}
-	return name, nil
-}
-
-const longestStackName = 128
-
-func isStackName(name string) bool {
-	return name[0] >= 'A' && template.Alphanumeric(name) == strings.ReplaceAll(name, "-", "")
-}
-
-// defaultStackName keeps all of a name but its extensions, so that app.dev.yaml and
-// app.prod.yaml are two stacks. So are two template.yaml, by their folders.
-func defaultStackName(path string) string {
-	name := filepath.Base(path)
-	for slices.Contains([]string{".yaml", ".yml", ".json", ".template", ".cfn", ".txt", mergedSuffix}, strings.ToLower(filepath.Ext(name))) {
-		name = strings.TrimSuffix(name, filepath.Ext(name))
-	}
-	if name == "" || strings.EqualFold(name, "template") {
-		name = filepath.Base(filepath.Dir(path))
-	}
-	return asStackName(name)
-}
-
-func asStackName(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return template.Alphanumeric(string(r)) == "" })
-	if len(words) == 0 || words[0][0] < 'A' {
-		words = slices.Insert(words, 0, "stack")
-	}
-	name := strings.Join(words, "-")
-	return name[:min(len(name), longestStackName)]
 }
 
 // settings returns a request with the flags' parameters and tags, and no stack or
@@ -157,41 +114,45 @@ func pairsOf(flag string, texts []string) (map[string]string, error) {
 	return pairs, nil
 }
 
-// prepare reads the flags' files, packages a template, and returns the request to deploy it.
-func (a *app) prepare(ctx context.Context, client *control.Client, f *deployFlags, templateName string,
-) (request action.DeployRequest, project *upload.Package, err error) {
-	name, err := a.stackName(f, templateName)
+// prepare reads the flags' files, packages a stack's template, and returns the request to deploy it.
+// One of several stacks gets only the parameters that it declares.
+func (a *app) prepare(ctx context.Context, client *control.Client, f *deployFlags, s project.Stack, isAlone bool,
+) (request action.DeployRequest, files packaged, err error) {
+	ref := a.stackToChange(s.Name)
+	ref.Within = s.Within(ref.Within)
+	target, err := a.locate(ctx, client, ref)
 	if err != nil {
-		return request, nil, err
-	}
-	target, err := a.locate(ctx, client, a.stackToChange(name))
-	if err != nil {
-		return request, nil, err
+		return request, files, err
 	}
 	request, err = a.settings(f)
 	if request.Stack = (lookup.StackRef{Name: target.Name, Within: target.Scope}); err != nil {
-		return request, nil, err
+		return request, files, err
 	}
-	project, err = a.uploadTarget(client).Package(ctx, target.Scope, templateName, a.surroundings())
-	if err != nil {
-		return request, nil, err
+	if finder := a.finder(f); !isAlone {
+		request.Parameters = slices.DeleteFunc(request.Parameters, func(p parameters.Parameter) bool { return !finder.Declares(s, p.Key) })
+		maps.DeleteFunc(request.SSM, func(key, _ string) bool { return !finder.Declares(s, key) })
 	}
-	project.Fill(&request)
-	request.Template.Origin, request.NameIsDerived = a.origin(templateName), f.stack == ""
-	return request, project, nil
+	request.Settings, files.stack = request.Over(s.Values), s
+	if files.Package, err = a.uploadTarget(client).Package(ctx, target.Scope, s.File, s.Folder, a.surroundings()); err != nil {
+		return request, files, err
+	}
+	files.Fill(&request)
+	request.Template.Origin, request.NameIsDerived = a.origin(s.File), !s.IsNamed
+	return request, files, nil
 }
 
 func (a *app) surroundings() packaging.Surroundings {
-	return packaging.Surroundings{Dir: a.Dir, State: a.stateName(), Allowed: a.allowedPaths, Parser: &a.parser}
+	around := packaging.Surroundings{Dir: a.Dir, State: a.stateName(), Allowed: a.allowedPaths, Parser: &a.parser}
+	for _, text := range a.maps {
+		cut := strings.LastIndex(text, "=")
+		around.Maps = append(around.Maps, packaging.Map{Prefix: text[:max(cut, 0)], Folder: text[cut+1:]})
+	}
+	return around
 }
 
 // readFile reads a file that the user named.
 func (a *app) readFile(name string) (*diag.File, error) {
-	around := a.surroundings()
-	if err := around.BoundsOf(filepath.Dir(name)).CheckNamed(around.Path(name), name); err != nil {
-		return nil, err
-	}
-	return packaging.ReadFile(a.path(name), name)
+	return a.surroundings().Read(name, filepath.Dir(name))
 }
 
 // origin names a file from the state folder, so that neither the working folder nor moving the project changes it.
@@ -211,6 +172,18 @@ type origins interface{ Restore(diag.Findings) }
 type uploads interface {
 	origins
 	Upload(context.Context) error
+}
+
+// packaged is a stack's template with its local files.
+type packaged struct {
+	*upload.Package
+	stack project.Stack
+}
+
+// Restore implements origins.
+func (p packaged) Restore(findings diag.Findings) {
+	p.Package.Restore(findings)
+	p.stack.Restore(findings)
 }
 
 // restored points a refusal's findings at the user's own files.

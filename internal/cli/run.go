@@ -19,6 +19,7 @@ import (
 	"formwork/internal/server/control"
 	"formwork/internal/server/host"
 	"formwork/internal/server/view"
+	"formwork/internal/template/project"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -37,6 +38,8 @@ func (a *app) runCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(command *cobra.Command, args []string) error {
+			// A client should find what a bare deploy has made here.
+			a.within.Region = cmp.Or(a.within.Region, a.environmentRegion(), a.finder(&deployFlags{configEnv: project.DefaultConfigEnv}).Region("."))
 			url, err := a.endpoint(command.Context())
 			if err != nil {
 				return err

@@ -186,14 +186,14 @@ func (s *screen) palette() diag.Palette {
 }
 
 func (s *screen) printFindings(findings diag.Findings) {
-	for _, finding := range findings {
+	for _, finding := range findings.Grouped() {
 		s.write(s.render(finding) + "\n")
 	}
 }
 
 // printBelow prints findings under other text.
 func (s *screen) printBelow(findings diag.Findings) {
-	for _, finding := range findings {
+	for _, finding := range findings.Grouped() {
 		s.write("\n" + s.render(finding))
 	}
 }

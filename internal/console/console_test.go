@@ -163,7 +163,7 @@ func TestNestedAndDeletedStacks(t *testing.T) {
 	w.check(os.WriteFile(dir+"/network.yaml", []byte(network), 0o600))
 	w.check(os.WriteFile(dir+"/app.yaml", []byte("Parameters: {Range: {Type: String}}\nResources:\n"+
 		"  Net: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: network.yaml, Parameters: {Range: !Ref Range}}}"), 0o600))
-	project, err := upload.Target{Client: control.Local(w.host)}.Package(t.Context(), home(), "app.yaml", packaging.Surroundings{Dir: dir})
+	project, err := upload.Target{Client: control.Local(w.host)}.Package(t.Context(), home(), "app.yaml", "", packaging.Surroundings{Dir: dir})
 	w.check(err)
 	w.check(project.Upload(t.Context()))
 	w.deploy(requestFor("app", project.File.Text, "Range=10.1.0.0/16"), stack.CreateComplete)

@@ -35,6 +35,8 @@ type Finding struct {
 	At      Range  `json:"at,omitzero"`
 	// Resource is the logical id concerned, if there is one.
 	Resource string `json:"resource,omitempty"`
+	// Construct is the path of the CDK's construct that made the resource, if one did.
+	Construct string `json:"construct,omitempty"`
 	// AWS is CloudFormation's own wording, where that differs from Message.
 	AWS string `json:"aws,omitempty"`
 	// Preface is what the API puts before Message where the refusal is in formwork's words. It is not stored.

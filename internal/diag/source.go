@@ -28,6 +28,9 @@ func (f *File) WithText(text string) *File {
 	return &File{f.Name, text, f.skipped, f.cut}
 }
 
+// WithName returns the file, or the same excerpt of it, under another name.
+func (f *File) WithName(name string) *File { return &File{name, f.Text, f.skipped, f.cut} }
+
 // Line returns a line by its number, without the line ending.
 func (f *File) Line(number int32) string {
 	current := f.skipped

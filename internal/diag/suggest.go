@@ -2,10 +2,11 @@ package diag
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// Closest returns the candidate that word most likely misspells or abridges, or "".
+// Closest returns the candidate that word most likely misspells or abridges, or "". Among numbers it is the nearest.
 func Closest(word string, candidates []string) string {
 	const longestName, mostCandidates, mostBytes = 255, 3000, 256 << 10
 	bytes := 0
@@ -14,6 +15,9 @@ func Closest(word string, candidates []string) string {
 	}
 	if len(word) > longestName || len(candidates) > mostCandidates || bytes > mostBytes {
 		return ""
+	}
+	if nearest := nearestNumber(word, candidates); nearest != "" {
+		return nearest
 	}
 	best, limit := "", min(len(word)/3+1, 4)
 	lowered := strings.ToLower(word)
@@ -30,6 +34,23 @@ func Closest(word string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// nearestNumber returns "" unless all are whole numbers. Of two that are as near it takes the larger.
+func nearestNumber(word string, candidates []string) (nearest string) {
+	given, err := strconv.ParseInt(word, 10, 32)
+	var best int64
+	for _, candidate := range candidates {
+		number, other := strconv.ParseInt(candidate, 10, 32)
+		if err != nil || other != nil {
+			return ""
+		}
+		away, bestAway := max(number-given, given-number), max(best-given, given-best)
+		if number != given && (nearest == "" || away < bestAway || away == bestAway && number > best) {
+			nearest, best = candidate, number
+		}
+	}
+	return nearest
 }
 
 // editDistance returns how many bytes must be added, removed or changed to make b of a,

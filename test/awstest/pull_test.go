@@ -168,9 +168,9 @@ func TestPullGoesOnPastWhatItCannotReadOrDoesNotKnow(t *testing.T) {
 		`"Target": {"Arn": {"Fn::GetAtt": ["Queue", "Arn"]}, "RoleArn": "arn:aws:iam::111122223333:role/r"}}}}}`})
 	w.onCloudFormation(0, "deploy app.yaml")
 	w.aws.Intercept(func(_ remotetest.Call, answer *httptest.ResponseRecorder) {
-		answer.Body = bytes.NewBufferString(strings.ReplaceAll(answer.Body.String(), "AWS::Logs::LogGroup", "Acme::Monitoring::Dashboard"))
+		answer.Body = bytes.NewBufferString(strings.ReplaceAll(answer.Body.String(), "AWS::Logs::LogGroup", "AWS::Future::Dashboard"))
 	})
-	w.expect(0, "pull app", "does not know the type Acme::Monitoring::Dashboard", "cannot address Job")
+	w.expect(0, "pull app", "does not know the type AWS::Future::Dashboard", "cannot address Job")
 	w.expect(0, "show app", w.aws.Identifiers("AWS::Logs::LogGroup")...)
 	w.expect(0, "delete app --yes", "DELETE_COMPLETE")
 
@@ -193,7 +193,7 @@ func TestARefusedPullLeavesNothing(t *testing.T) {
 		Parameters: []pull.Parameter{{Parameter: provider.Parameter{Type: "String", Value: "v"}, Name: "/copied", Deployed: "v"}},
 		Stacks: []engine.Copy{{
 			Stack:   stack.Stack{Name: "app", Scope: scope, Status: stack.CreateComplete},
-			Request: engine.Request{Template: engine.Source{Body: "Resources: {A: {Type: No::Such::Type}}"}},
+			Request: engine.Request{Template: engine.Source{Body: "Resources: {A: {Type: AWS::No::Such}}"}},
 		}},
 	}
 	refusal := snapshot.Install(t.Context(), system)

@@ -54,7 +54,7 @@ type branches struct {
 func newBranches(first *trial) *branches {
 	d := first.subject
 	b := &branches{
-		first: first, outline: d.outline, stack: eval.Stack{Scope: d.scope, Name: d.name},
+		first: first, outline: d.outline, stack: eval.Stack{Scope: d.scope, Name: d.Name},
 		domains: map[string]*domain{}, reads: map[string][]string{},
 	}
 	b.ruled = b.parametersIn(d.outline.Rules)

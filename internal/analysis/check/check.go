@@ -15,7 +15,6 @@ import (
 	"sync"
 
 	"formwork/internal/analysis/lint"
-	"formwork/internal/aws"
 	"formwork/internal/catalog"
 	"formwork/internal/diag"
 	"formwork/internal/redact"
@@ -24,6 +23,7 @@ import (
 	"formwork/internal/server/host"
 	"formwork/internal/template"
 	"formwork/internal/template/packaging"
+	"formwork/internal/template/project"
 	"formwork/internal/value"
 )
 
@@ -36,21 +36,6 @@ const (
 	CodeRollbackStuck diag.Code = "rollback-stuck"
 	CodeUnreadable    diag.Code = "unreadable"
 )
-
-// Stack is a template, and the name and place that it is deployed under.
-type Stack struct {
-	// File is the template's path, as findings call it.
-	File, Name string
-	// Scope may leave out what [Options.Host] gives.
-	Scope aws.Scope
-	// With are deployed first, in order.
-	With []Stack
-
-	// folder is the one that the user named, if the template was found there.
-	folder string
-	// assets are those that a cloud assembly has for it.
-	assets []asset
-}
 
 // Options apply to every template of a check.
 type Options struct {
@@ -68,6 +53,10 @@ type Options struct {
 // Report is the result for one template. It holds no secret.
 type Report struct {
 	Template string `json:"template"`
+	// Config is the samconfig or the deployment file that gives it values.
+	Config string `json:"config,omitempty"`
+	// Skipped says that it is a stack without resources, which the CDK does not deploy.
+	Skipped bool `json:"skipped,omitempty"`
 	// Passed lists the operations that succeeded: create, update, delete.
 	Passed []string `json:"passed"`
 	// Variants are the other values that were tried, such as "Env=prod".
@@ -81,7 +70,7 @@ type Report struct {
 }
 
 // Run checks each stack in a cloud of its own, several at a time.
-func Run(ctx context.Context, stacks []Stack, options Options) ([]Report, error) {
+func Run(ctx context.Context, stacks []project.Stack, options Options) ([]Report, error) {
 	options.Host.Code.Tools = cmp.Or(options.Host.Code.Tools, &toolbox.Toolbox{})
 	options.Host.Catalog = cmp.Or(options.Host.Catalog, catalog.New())
 	ctx, stop := context.WithCancelCause(ctx)
@@ -92,7 +81,8 @@ func Run(ctx context.Context, stacks []Stack, options Options) ([]Report, error)
 		turns <- struct{}{}
 		workers.Go(func() {
 			defer func() { <-turns }()
-			c := &checker{ctx: ctx, Options: options, Report: Report{Template: stacks[i].File, Passed: []string{}}}
+			c := &checker{ctx: ctx, Options: options, Report: Report{Template: stacks[i].File, Config: stacks[i].Config, Passed: []string{}}}
+			c.inventor.choices, c.inventor.picks = map[string]map[*source][]string{}, map[string]int{}
 			c.Parser = &template.Parser{} // the others' templates would crowd out its own
 			c.Host.Engine.Parser = c.Parser
 			if err := c.check(stacks[i]); err != nil {
@@ -111,17 +101,20 @@ type checker struct {
 	Report
 	ctx context.Context
 	// earlier are deployed before subject. The last of them may be its earlier version.
-	earlier []*source
-	subject *source
-	objects []object
+	earlier  []*source
+	subject  *source
+	inventor inventor
 }
 
-func (c *checker) check(s Stack) error {
-	first := &trial{checker: c, guesses: newGuesses()}
+func (c *checker) check(s project.Stack) error {
+	if s.Assembly != nil && s.Assembly.IsEmpty {
+		c.Skipped, c.Findings, c.Assumptions, c.Parameters = true, diag.Findings{}, []string{}, []string{}
+		return nil
+	}
+	first := &trial{checker: c, guesses: newGuesses(&c.inventor)}
 	err := c.load(s)
 	if err == nil {
-		first = c.newTrial(nil)
-		err = first.run()
+		first, err = c.firstTrial()
 	}
 	if refusal := diag.AsError(err); refusal != nil {
 		first.add(value.Value{}, findingsOf(refusal)...)
@@ -166,18 +159,18 @@ func (c *checker) tryBranches(v *verdict) error {
 }
 
 // finish points the report at the user's own files, and masks it.
-func (c *checker) finish(s Stack, made *guesses) {
+func (c *checker) finish(s project.Stack, made *guesses) {
 	var document value.Value
 	var secrets redact.Secrets
 	for _, d := range append(c.earlier, c.subject) {
 		if d != nil {
 			d.project.Restore(c.Findings)
 			c.Findings, document = redact.Defaults(c.Findings, d.document), d.document
-			secrets.AddParameters(d.outline, c.Settings.Given())
+			secrets.AddParameters(d.outline, c.given(d))
 		}
 	}
 	c.Findings = append(diag.Findings{}, lint.Filter(secrets.Refused(c.Findings), document, c.Settings.Options.Ignore)...)
-	s.restore(c.Findings)
+	s.Restore(c.Findings)
 	isParameter := func(name string) bool { return slices.Contains(c.Parameters, name) }
 	c.Assumptions = append(made.sentences(&secrets, isParameter), c.Assumptions...)
 }

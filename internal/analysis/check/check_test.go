@@ -13,6 +13,7 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/server/host"
 	"formwork/internal/template/packaging"
+	"formwork/internal/template/project"
 )
 
 func run(t *testing.T, name, body string) check.Report {
@@ -21,7 +22,7 @@ func run(t *testing.T, name, body string) check.Report {
 	if err := os.WriteFile(filepath.Join(dir, name), []byte(body), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	reports, err := check.Run(t.Context(), []check.Stack{{File: name, Name: "app"}},
+	reports, err := check.Run(t.Context(), []project.Stack{{File: name, Name: "app"}},
 		check.Options{Surroundings: packaging.Surroundings{Dir: dir}, Host: host.Options{Default: aws.Scope{Account: aws.DefaultAccount, Region: "eu-west-1"}}})
 	if err != nil {
 		t.Fatal(err)
@@ -132,7 +133,7 @@ func TestAFolderHidesNoTemplateThatCannotBeRead(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if found, err := check.Discover(dir, "."); err != nil || len(found) != 3 {
+	if found, err := (project.Finder{Surroundings: packaging.Surroundings{Dir: dir}}).Stacks("."); err != nil || len(found) != 3 {
 		t.Errorf("found %v, %v", found, err)
 	}
 }

@@ -31,7 +31,7 @@ func (b *branches) domainOf(name string) *domain {
 	parameter, d := b.outline.Parameter(name), &domain{}
 	candidates := parameter.Body.Get("AllowedValues").Texts()
 	if candidates == nil {
-		d.madeUp = new(b.first.guesses.plausible(b.first.Host.Catalog, b.first.subject, parameter))
+		d.madeUp = new(b.first.guesses.choose(name, b.first.subject, wish{name: name, parameter: parameter}))
 		candidates = append(b.mentioned(name), *d.madeUp)
 	}
 	for _, candidate := range append([]string{b.usual(parameter).Text()}, candidates...) {

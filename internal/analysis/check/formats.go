@@ -20,6 +20,16 @@ func Count(reports []Report, severity diag.Severity) (count int) {
 	return count
 }
 
+// Unfinished counts the templates that have no error, and yet were not rehearsed to the end.
+func Unfinished(reports []Report) (count int) {
+	for _, report := range reports {
+		if len(report.Passed) == 0 && !report.Skipped && !report.Findings.HasErrors() {
+			count++
+		}
+	}
+	return count
+}
+
 // prose returns a finding without its excerpts, for readers that show it beside the source.
 func prose(finding diag.Finding) string {
 	lines := []string{finding.Message}

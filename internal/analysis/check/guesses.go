@@ -1,9 +1,9 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,34 +11,74 @@ import (
 	"time"
 
 	"formwork/internal/aws"
-	"formwork/internal/catalog"
+	"formwork/internal/diag"
 	"formwork/internal/provider"
 	"formwork/internal/redact"
 	"formwork/internal/stack"
 	"formwork/internal/template"
 	"formwork/internal/template/eval"
+	"formwork/internal/template/project"
 	"formwork/internal/value"
 )
 
-// guesses are the values that nobody supplied. Each is the same in every rehearsal.
+// inventor makes up the values that nobody supplied, for all the trials of one template.
+type inventor struct {
+	mu sync.Mutex // the engine asks on its own goroutines
+	// choices holds the values for each guess, by its name and then by the template that it is for.
+	choices map[string]map[*source][]string
+	// picks says which of them is in use.
+	picks map[string]int
+	spent time.Duration
+}
+
+// choose returns the value for a guess.
+func (in *inventor) choose(name string, d *source, w wish) string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.choices[name] == nil {
+		in.choices[name] = map[*source][]string{}
+	}
+	if in.choices[name][d] == nil {
+		in.choices[name][d] = d.reader().plausible(w, &in.spent)
+	}
+	choices := in.choices[name][d]
+	return choices[min(in.picks[name], len(choices)-1)]
+}
+
+// moveOn takes the next value for each guess that some findings rest on, and reports whether there was one.
+func (in *inventor) moveOn(findings diag.Findings) (moved bool) {
+	next := maps.Clone(in.picks)
+	for _, finding := range findings {
+		for _, guess := range finding.Guesses {
+			for _, choices := range in.choices[guess.Name] {
+				if pick := in.picks[guess.Name] + 1; pick < len(choices) {
+					next[guess.Name], moved = pick, true
+				}
+			}
+		}
+	}
+	in.picks = next
+	return moved
+}
+
+// guesses are the values that one trial has had made up. Each is the same in every rehearsal.
 type guesses struct {
-	mu sync.Mutex // the engine invents on its own goroutines
+	*inventor
 	// made says what was assumed, by the name of the guess.
 	made map[string]string
 	// standIns are the outputs of nested stacks that were not read, by the names under which they are imported.
 	standIns map[string]string
-	// expected are the contents of SSM parameters that a template's parameters name.
-	expected map[string]string
-	// imports are the places where the templates import values.
-	imports []importUse
+	// expected are the parameters that name SSM parameters, by those names.
+	expected map[string]*template.Parameter
 	// secretKeys are the JSON keys that references to secrets ask for.
 	secretKeys []string
-	// matching is the time spent on finding values that fit an AllowedPattern.
-	matching time.Duration
+	// asking is the template whose turn it is, and exports are those that the stacks before it have.
+	asking  *source
+	exports []string
 }
 
-func newGuesses() *guesses {
-	return &guesses{made: map[string]string{}, standIns: map[string]string{}, expected: map[string]string{}}
+func newGuesses(in *inventor) *guesses {
+	return &guesses{inventor: in, made: map[string]string{}, standIns: map[string]string{}, expected: map[string]*template.Parameter{}}
 }
 
 func (g *guesses) record(name, format string, args ...any) {
@@ -71,10 +111,10 @@ func hasParameter(s stack.Stack, name string) bool {
 }
 
 // parameter returns a value for a parameter that has none.
-func (g *guesses) parameter(types *catalog.Catalog, d *source, parameter *template.Parameter) value.Value {
+func (g *guesses) parameter(d *source, parameter *template.Parameter) value.Value {
 	text := "/assumed/" + parameter.Name
 	if !parameter.IsStored() {
-		text = g.plausible(types, d, parameter)
+		text = g.choose(parameter.Name, d, wish{name: parameter.Name, parameter: parameter})
 	}
 	if parameter.NoEcho() {
 		return g.guess(parameter.Name, text, "The parameter %s has a made-up value.", parameter.Name)
@@ -82,20 +122,17 @@ func (g *guesses) parameter(types *catalog.Catalog, d *source, parameter *templa
 	return g.guess(parameter.Name, text, "The parameter %s is %s.", parameter.Name, text)
 }
 
-// expect readies the content of the SSM parameter that a parameter names, in case it does not exist.
-func (g *guesses) expect(types *catalog.Catalog, d *source, parameter *template.Parameter, name string) {
+// expect notes the SSM parameter that a parameter names, in case it does not exist.
+func (g *guesses) expect(parameter *template.Parameter, name string) {
 	content := *parameter
 	content.Body = value.Value{} // its constraints are about the name
-	g.expected[name] = g.plausible(types, d, &content)
+	g.expected[name] = &content
 }
 
 var secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:SecretString:([\w.-]+)`) })
 
-// notice learns from a template what invented exports and secrets must hold.
+// notice learns from a template what invented secrets must hold.
 func (g *guesses) notice(d *source) {
-	if strings.Contains(d.project.File.Text, "ImportValue") {
-		g.imports = append(g.imports, importsIn(d.document.Get("Resources"), importUse{})...)
-	}
 	if !strings.Contains(d.project.File.Text, ":SecretString:") {
 		return
 	}
@@ -108,25 +145,33 @@ func (g *guesses) notice(d *source) {
 
 // invent answers a lookup that found nothing.
 func (g *guesses) invent(_ context.Context, scope aws.Scope, lookup eval.Lookup) (value.Value, error) {
-	name := lookup.Name
-	text := cmp.Or(g.expected[name], strings.Join(byName(scope, name, strings.HasSuffix(name, "s")), ","))
+	name, w := lookup.Name, wish{name: lookup.Name, lookup: lookup}
+	guess := func(guessed, format string, args ...any) (value.Value, error) {
+		text := g.choose(guessed, g.asking, w)
+		return g.guess(guessed, text, format, append(args, text)...), nil
+	}
 	switch lookup.Kind {
 	case eval.LookupParameter:
-		return g.guess("the SSM parameter "+name, text, "The SSM parameter %s holds %s.", name, text), nil
+		if parameter := g.expected[name]; parameter != nil {
+			w = wish{name: parameter.Name, parameter: parameter}
+		}
+		return guess("the SSM parameter "+name, "The SSM parameter %s holds %s.", name)
 	case eval.LookupExport:
 		if output, isStandIn := g.standIns[name]; isStandIn {
 			return value.String(output).Guessed(name), nil
 		}
-		text = g.export(scope, name)
-		return g.guess("the export "+name, text, "The export %s is %s.", name, text), nil
+		if !slices.ContainsFunc(g.exports, func(export string) bool { return project.IsSlip(name, export) }) {
+			return guess("the export "+name, "The export %s is %s.", name)
+		}
 	case eval.LookupOutput:
-		return g.guess("the output "+name+" of "+lookup.Stack, text, "The output %s of the stack %s is %s.", name, lookup.Stack, text), nil
+		return guess("the output "+name+" of "+lookup.Stack, "The output %s of the stack %s is %s.", name, lookup.Stack)
 	case eval.LookupSecure, eval.LookupSecret:
 		members := make([]value.Entry, len(g.secretKeys))
 		for i, key := range g.secretKeys {
-			members[i] = value.Pair(key, value.String(byName(scope, key, false)[0]))
+			members[i] = value.Pair(key, value.String(append(formsOf(scope, key, "", key), wordFor(key))[0]))
 		}
-		if text = madeUpPassword; lookup.Kind == eval.LookupSecret && len(members) > 0 {
+		text := madeUpPassword
+		if lookup.Kind == eval.LookupSecret && len(members) > 0 {
 			text = value.Map(members...).JSON()
 		}
 		return g.guess("the secret "+name, text, "The secret %s exists.", name).Secret(), nil

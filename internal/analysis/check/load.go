@@ -1,44 +1,59 @@
 package check
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"net/url"
 	"slices"
+	"strings"
+	"sync"
 
 	"formwork/internal/aws"
 	"formwork/internal/cloud/local"
 	"formwork/internal/cloud/service/s3"
+	"formwork/internal/diag"
+	"formwork/internal/provider"
 	"formwork/internal/template"
+	"formwork/internal/template/eval"
 	"formwork/internal/template/packaging"
+	"formwork/internal/template/parameters"
+	"formwork/internal/template/project"
+	"formwork/internal/template/transform"
 	"formwork/internal/value"
 )
 
 // source is a template that has been read and packaged.
 type source struct {
-	name     string
+	project.Stack
 	scope    aws.Scope
 	project  *packaging.Project
 	document value.Value
 	outline  *template.Template
+	// objects are what its rehearsals find in S3.
+	objects []object
+	// values are what its parameters were last given, and reader tells what made-up ones must be like.
+	values map[string]value.Value
+	reader func() *reader
 }
 
-// object is something that every rehearsal finds in S3.
 type object struct {
-	scope aws.Scope
-	at    s3.Location
-	data  []byte
+	at   s3.Location
+	data []byte
 }
 
 // load reads and packages the templates once, for all rehearsals.
-func (c *checker) load(s Stack) (err error) {
+func (c *checker) load(s project.Stack) (err error) {
 	earlier := slices.Clone(s.With)
 	if c.From != "" {
-		earlier = append(earlier, Stack{File: c.From, Name: s.Name, Scope: s.Scope})
+		earlier = append(earlier, project.Stack{File: c.From, Name: s.Name, Scope: s.Scope})
 	}
 	declared := []string{}
 	for _, each := range append(earlier, s) {
 		d, err := c.read(each)
-		if err != nil {
+		if each.IsInferred && diag.AsError(err) != nil {
+			continue // its own report says why
+		} else if err != nil {
 			return err
 		}
 		if !d.document.IsMap() {
@@ -49,38 +64,86 @@ func (c *checker) load(s Stack) (err error) {
 		}
 		c.earlier = append(c.earlier, d)
 	}
-	c.earlier, c.subject, c.Parameters = c.earlier[:len(earlier)], c.earlier[len(earlier)], declared
+	last := len(c.earlier) - 1
+	c.earlier, c.subject, c.Parameters = c.earlier[:last], c.earlier[last], declared
+	if c.From != "" { // the earlier version may lack some of today's parameters
+		from := c.earlier[last-1]
+		from.Values = s.Values
+		from.Values.Parameters = slices.DeleteFunc(slices.Clone(s.Values.Parameters), func(p parameters.Parameter) bool { return from.outline.Parameter(p.Key) == nil })
+	}
 	return nil
 }
 
-func (c *checker) read(s Stack) (d *source, err error) {
-	d = &source{name: s.Name}
-	d.scope = aws.Scope{Account: cmp.Or(s.Scope.Account, c.Host.Default.Account), Region: cmp.Or(s.Scope.Region, c.Host.Default.Region)}
+func (c *checker) read(s project.Stack) (d *source, err error) {
+	d = &source{Stack: s, scope: s.Within(c.Host.Default), values: map[string]value.Value{}}
 	bucket := local.AssetsBucket(d.scope)
-	bounds := c.BoundsOf(s.folder)
-	if s.folder != "" { // the user did not name this file, so it gets no more trust than a path in a template
+	bounds := c.BoundsOf(s.Folder)
+	if s.Folder != "" { // the user did not name this file, so it gets no more trust than a path in a template
 		if err := bounds.Check(c.Path(s.File), s.File); err != nil {
 			return nil, err
 		}
 	}
 	d.project, err = packaging.Package(c.ctx, s.File, packaging.Options{
-		Surroundings: c.Surroundings, Folder: s.folder, Scope: d.scope, Bucket: bucket, IsRehearsal: true,
+		Surroundings: c.Surroundings, Folder: s.Folder, Scope: d.scope, Bucket: bucket, IsRehearsal: true,
 		Upload: func(_ context.Context, packaged packaging.Object) error {
-			c.objects = append(c.objects, object{d.scope, s3.Location{Bucket: bucket, Key: packaged.Key}, packaged.Data})
+			d.objects = append(d.objects, object{s3.Location{Bucket: bucket, Key: packaged.Key}, packaged.Data})
 			return nil
 		},
 	})
+	if err == nil && s.Assembly != nil {
+		err = c.publish(d, bounds)
+	}
 	if err != nil {
 		return nil, err
 	}
-	for _, each := range s.assets {
-		published, err := each.publish(c.ctx, bounds, d.scope)
-		if err != nil {
-			return nil, err
-		}
-		c.objects = append(c.objects, published)
-	}
 	d.document, _ = c.Parser.Decode(d.project.File) // the engine reports what is wrong with it
 	d.outline, _ = template.Outline(d.document)
+	d.reader = sync.OnceValue(func() *reader { return newReader(c.Host.Catalog, d, d.expanded()) })
 	return d, nil
+}
+
+// publish adds the assets of a cloud assembly. One that is not there is assumed, as other unbuilt code is.
+func (c *checker) publish(d *source, bounds packaging.Bounds) error {
+	for _, asset := range d.Assembly.Assets {
+		data, err := asset.Read(c.ctx, c.Surroundings, bounds)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			at := template.Locate(diag.Range{File: d.project.File, Line: 1, Column: 1}, asset.Key)
+			d.project.Findings.Add(diag.Warningf(packaging.CodeUnbuilt, at, "%s does not exist, so the asset is taken to be still unbuilt", asset.Name).
+				WithFix("run cdk synth again before you deploy"))
+		case err != nil:
+			return err
+		default:
+			d.objects = append(d.objects, object{s3.Location{Bucket: asset.Bucket(d.scope), Key: asset.Key}, data})
+		}
+	}
+	return nil
+}
+
+// expanded returns the template after the transforms that need nothing from outside, since only plain types have schemas.
+func (d *source) expanded() value.Value {
+	if !d.document.Has("Transform") {
+		return d.document
+	}
+	var standIns []eval.Parameter
+	for _, parameter := range d.outline.Parameters {
+		given := d.values[parameter.Name].Or(parameter.Body.Get("Default")).Or(value.String(wordFor(parameter.Name)))
+		standIns = append(standIns, eval.Parameter{Key: parameter.Name, Given: given, IsList: parameter.IsList()})
+	}
+	document, findings := transform.Apply(d.document, transform.Input{
+		Stack: eval.Stack{Scope: d.scope, Name: d.Name}, Parameters: standIns,
+		Macro: func(string, value.Value) (value.Value, error) { return value.Value{}, provider.ErrNotFound },
+		Include: func(location string) (*diag.File, error) {
+			for _, each := range d.objects {
+				if key, _ := url.PathUnescape(location); strings.HasSuffix(key, each.at.Key) {
+					return template.NewFile(each.at.Key, each.data), nil
+				}
+			}
+			return nil, provider.ErrNotFound
+		},
+	})
+	if findings.HasErrors() {
+		return d.document
+	}
+	return document
 }

@@ -34,7 +34,7 @@ func (r *rehearsal) standInForNested(d *source) error {
 		if !errors.Is(err, provider.ErrNotFound) && !errors.Is(err, provider.ErrNoBucket) {
 			continue
 		}
-		standIns[url] = t.guesses.standIn(standIns[url], d.scope, target, resource)
+		standIns[url] = t.guesses.standIn(standIns[url], d, target, resource)
 		t.guesses.record(resource.LogicalID, "The nested stack %s succeeds; its template is in S3, so it was not read.", resource.LogicalID)
 	}
 	for url, document := range standIns {
@@ -47,7 +47,7 @@ func (r *rehearsal) standInForNested(d *source) error {
 }
 
 // standIn extends an empty template by what one nested stack needs of it.
-func (g *guesses) standIn(document value.Value, scope aws.Scope, target *plan.Target, nested *plan.Resource) value.Value {
+func (g *guesses) standIn(document value.Value, d *source, target *plan.Target, nested *plan.Resource) value.Value {
 	document = document.Or(value.Map()).WithPath([]string{"Resources", "StandIn", "Type"}, value.String("AWS::CloudFormation::WaitConditionHandle"))
 	for _, name := range nested.Definition.Properties.Get("Parameters").Keys() {
 		document = document.WithPath([]string{"Parameters", name}, value.Map(value.Pair("Type", value.String("String")), value.Pair("Default", value.String(""))))
@@ -62,7 +62,7 @@ func (g *guesses) standIn(document value.Value, scope aws.Scope, target *plan.Ta
 	for _, read := range reads {
 		if key, isOutput := strings.CutPrefix(read.Detail, "Outputs."); isOutput && read.Name == nested.LogicalID {
 			// A template is text, so only a lookup can give the output the mark of a guess.
-			g.standIns[read.String()] = strings.Join(byName(scope, key, strings.HasSuffix(key, "s")), ",")
+			g.standIns[read.String()] = g.choose(read.String(), d, wish{name: key, attribute: read})
 			document = document.WithPath([]string{"Outputs", key, "Value", "Fn::ImportValue"}, value.String(read.String()))
 		}
 	}

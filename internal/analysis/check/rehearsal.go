@@ -70,9 +70,11 @@ func (r *rehearsal) setUp() (err error) {
 	if r.System, err = r.host.System(); err != nil {
 		return err
 	}
-	for _, each := range t.objects {
-		if err := r.Cloud.S3.Ensure(each.scope, each.at, each.data); err != nil {
-			return err
+	for _, d := range append(slices.Clip(t.earlier), t.subject) {
+		for _, each := range d.objects {
+			if err := r.Cloud.S3.Ensure(d.scope, each.at, each.data); err != nil {
+				return err
+			}
 		}
 	}
 	for _, d := range t.earlier {
@@ -96,7 +98,7 @@ func (r *rehearsal) deployEarlier(d *source) error {
 			for _, failure := range r.failures {
 				findings.Add(failure.Finding)
 			}
-			err = &diag.Error{Message: d.name + " is " + string(r.stack.Status), Findings: findings}
+			err = &diag.Error{Message: d.Name + " is " + string(r.stack.Status), Findings: findings}
 		}
 	}
 	if refusal := diag.AsError(err); refusal != nil {
@@ -109,14 +111,27 @@ func (r *rehearsal) deployEarlier(d *source) error {
 // prepare makes the request that deploys a template: deploy's own, with guesses for what it lacks.
 func (r *rehearsal) prepare(d *source) error {
 	t := r.trial
-	deployed, err := r.Engine.Stack(engine.Ref{Scope: d.scope, NameOrID: d.name})
+	deployed, err := r.Engine.Stack(engine.Ref{Scope: d.scope, NameOrID: d.Name})
 	if err != nil {
-		deployed = stack.Stack{Name: d.name, Scope: d.scope}
+		deployed = stack.Stack{Name: d.Name, Scope: d.scope}
 	}
-	settings := t.Settings
+	exports, err := r.Engine.Exports(d.scope)
+	if err != nil {
+		return err
+	}
+	t.guesses.asking, t.guesses.exports = d, nil
+	for _, export := range exports {
+		t.guesses.exports = append(t.guesses.exports, export.Name)
+	}
+	settings := t.Settings.Over(d.Values)
 	settings.Template = engine.Source{FileName: d.project.File.Name, Body: d.project.File.Text}
 	settings.Parameters, settings.SSM = nil, map[string]string{}
 	values := map[string]value.Value{}
+	for _, own := range d.Values.Parameters {
+		if d.outline.Parameter(own.Key) == nil {
+			settings.Parameters = append(settings.Parameters, own) // for the engine to refuse
+		}
+	}
 	for _, parameter := range d.outline.Parameters {
 		name := parameter.Name
 		isKnown := parameter.Body.Has("Default") || hasParameter(deployed, name)
@@ -129,7 +144,7 @@ func (r *rehearsal) prepare(d *source) error {
 			values[name], settings.Parameters = v, append(settings.Parameters, parameters.Parameter{Key: name, Value: v.Text(), At: v.Range()})
 		}
 		if parameter.IsStored() {
-			t.guesses.expect(t.Host.Catalog, d, parameter, v.Or(parameter.Body.Get("Default")).Text())
+			t.guesses.expect(parameter, v.Or(parameter.Body.Get("Default")).Text())
 		}
 	}
 	changeSet, _, err := settings.ChangeSetRequest(t.ctx, r.System, deployed)

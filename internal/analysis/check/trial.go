@@ -10,6 +10,7 @@ import (
 	"formwork/internal/plan"
 	"formwork/internal/provider"
 	"formwork/internal/rules"
+	"formwork/internal/server/deployment"
 	"formwork/internal/stack"
 	"formwork/internal/template"
 	"formwork/internal/template/eval"
@@ -36,7 +37,7 @@ type trial struct {
 }
 
 func (c *checker) newTrial(chosen assignment) *trial {
-	t := &trial{checker: c, chosen: chosen, guesses: newGuesses(), values: map[string]value.Value{}}
+	t := &trial{checker: c, chosen: chosen, guesses: newGuesses(&c.inventor), values: map[string]value.Value{}}
 	for _, d := range append(slices.Clip(c.earlier), c.subject) {
 		t.guesses.notice(d)
 	}
@@ -45,27 +46,33 @@ func (c *checker) newTrial(chosen assignment) *trial {
 
 // valueOf returns what a parameter is given, which is nothing if it has a value already.
 func (t *trial) valueOf(d *source, parameter *template.Parameter, isKnown bool) value.Value {
-	v, name := t.Settings.Given()[parameter.Name], parameter.Name
+	v, name := t.given(d)[parameter.Name], parameter.Name
 	// The user has chosen none of a variant, so there even a default is a guess.
-	isVaried := t.chosen != nil && d.name == t.subject.name && t.isFree(parameter)
+	isVaried := t.chosen != nil && d.Name == t.subject.Name && t.isFree(parameter)
 	switch text, isChosen := t.chosen[name]; {
 	case isVaried && isChosen:
 		v = value.String(text).Guessed(name)
 	case isVaried && parameter.Body.Get("Default").IsScalar():
 		v = value.String(parameter.Body.Get("Default").Text()).Guessed(name)
 	case v.IsAbsent() && !isKnown:
-		v = t.guesses.parameter(t.Host.Catalog, d, parameter)
+		v = t.guesses.parameter(d, parameter)
 	}
-	if d.name == t.subject.name && !v.IsAbsent() {
+	if d.Name == t.subject.Name && !v.IsAbsent() {
 		t.values[name] = v
 	}
+	d.values[name] = v
 	return v
+}
+
+// given returns the values that the user has for a template's parameters, in its project or in the settings.
+func (c *checker) given(d *source) map[string]value.Value {
+	return deployment.Settings{Parameters: slices.Concat(d.Values.Parameters, c.Settings.Parameters)}.Given()
 }
 
 // isFree reports whether check may choose a parameter's value.
 func (c *checker) isFree(parameter *template.Parameter) bool {
 	_, isListed := c.Settings.SSM[parameter.Name]
-	return !isListed && !parameter.IsStored() && c.Settings.Given()[parameter.Name].IsAbsent()
+	return !isListed && !parameter.IsStored() && c.given(c.subject)[parameter.Name].IsAbsent()
 }
 
 // add reports findings about a template, but for those that are known already.

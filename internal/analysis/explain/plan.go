@@ -59,6 +59,9 @@ type Change struct {
 	LogicalID  string `json:"logicalId"`
 	Type       string `json:"type"`
 	PhysicalID string `json:"physicalId,omitempty"`
+	// Construct and At are the path and the source line of the CDK's construct, where an assembly tells them.
+	Construct  string `json:"construct,omitempty"`
+	At         string `json:"at,omitempty"`
 	Action     Action `json:"action"`
 	Interrupts bool   `json:"interrupts,omitempty"`
 	// Data is empty unless the resource holds data and goes, or may. Risk says why it may.

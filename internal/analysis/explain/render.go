@@ -97,7 +97,7 @@ func (a Action) Sign() string {
 
 func (p *page) changes(margin string, changes []Change) {
 	for _, change := range changes {
-		p.line(margin, change.Action.Sign()+" "+change.LogicalID, p.faint(change.Type), p.alarm(change.Severity(), change.Verdict()))
+		p.line(margin, change.Action.Sign()+" "+cmp.Or(change.Construct, change.LogicalID), p.faint(strings.TrimSpace(change.Type+"  "+change.At)), p.alarm(change.Severity(), change.Verdict()))
 		if len(change.Causes) != 1 || !change.Causes[0].isEdit() {
 			p.causes(margin+"    ", change.Causes)
 		}

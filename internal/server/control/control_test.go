@@ -88,7 +88,7 @@ func TestWatchingGivesEachNestedEventOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 		scope := aws.Scope{Account: aws.DefaultAccount, Region: lookup.DefaultRegion}
-		project, err := upload.Target{Client: control.Local(h)}.Package(t.Context(), scope, "root", packaging.Surroundings{Dir: dir})
+		project, err := upload.Target{Client: control.Local(h)}.Package(t.Context(), scope, "root", "", packaging.Surroundings{Dir: dir})
 		if err == nil {
 			err = project.Upload(t.Context())
 		}

@@ -2,6 +2,7 @@
 package deployment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -48,7 +49,20 @@ func (s Settings) Given() map[string]value.Value {
 	return given
 }
 
-// ChangeSetRequest returns what the engine is asked, to bring a stack to a s.
+// Over returns the settings, with a file's values where they have none of their own.
+func (s Settings) Over(file parameters.File) Settings {
+	tags := map[string]string{}
+	for _, tag := range file.Tags {
+		if !slices.Contains(s.RemoveTags, tag.Key) {
+			tags[tag.Key] = tag.Value
+		}
+	}
+	maps.Copy(tags, s.Tags)
+	s.Parameters, s.Tags, s.StackPolicy = slices.Concat(file.Parameters, s.Parameters), tags, cmp.Or(s.StackPolicy, file.StackPolicy)
+	return s
+}
+
+// ChangeSetRequest returns what the engine is asked, to bring a stack to the settings.
 func (s Settings) ChangeSetRequest(ctx context.Context, system *host.System, st stack.Stack) (c engine.ChangeSetRequest, warnings diag.Findings, err error) {
 	if st.Status == stack.RollbackComplete {
 		st.Settings = stack.Settings{} // it will be made anew

@@ -195,8 +195,12 @@ func standIn(declared *template.Parameter) string {
 	case declared.ItemType() == "Number":
 		return body.Get("MinValue").Or(body.Get("MaxValue")).Or(value.Int(1)).Text()
 	}
-	return catalog.Matching(body.Get("AllowedPattern").Or(value.String(".*")).Text(), body.Get("MinLength").IntOr(0),
-		body.Get("MaxLength").IntOr(eval.MaxParameterBytes), standInText, standInText)
+	slot := catalog.Constrained(body.Get("AllowedPattern").Or(value.String(".*")).Text(), body.Get("MinLength").IntOr(0),
+		body.Get("MaxLength").IntOr(eval.MaxParameterBytes))
+	if slot.Accepts(value.String(standInText)) {
+		return standInText
+	}
+	return cmp.Or(slot.Examples(standInText)...)
 }
 
 func namesSecret(text string) bool {

@@ -89,7 +89,7 @@ func (f *fetcher) resource(s *source, r *engine.CopiedResource, properties value
 		return nil
 	case r.Type == plan.StackType:
 		return f.nested(s, r, properties.Get("TemplateURL").Text())
-	case template.IsCustomResource(r.Type) || strings.HasPrefix(r.Type, "AWS::CloudFormation::WaitCondition") || !isKnown:
+	case template.IsCustomResource(r.Type) || strings.HasPrefix(r.Type, "AWS::CloudFormation::WaitCondition") || !isKnown || facts.IsForeign():
 		f.notef("AWS does not tell the attributes of %s, so whatever reads them is unknown.", r.LogicalID)
 		return nil
 	}

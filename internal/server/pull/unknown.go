@@ -10,7 +10,7 @@ import (
 const standInType = "AWS::CDK::Metadata"
 
 // replaceUnknownTypes gives the stand-in type to the resources whose own the catalog lacks,
-// such as a third party's. It edits the text, so that findings still quote the real template.
+// such as one that is newer. It edits the text, so that findings still quote the real template.
 func (f *fetcher) replaceUnknownTypes(s *source) {
 	document, _ := template.Decode(&diag.File{Name: s.Stack.Name, Text: s.Request.Template.Body}, template.Dialect{}) // compile reports these
 	var edits []diag.Edit

@@ -40,9 +40,10 @@ type Package struct {
 }
 
 // Package packages a template for a scope's bucket of artifacts, and uploads nothing.
-func (t Target) Package(ctx context.Context, scope aws.Scope, name string, around packaging.Surroundings) (_ *Package, err error) {
+// The folder is the one that the user named, if the template was found there.
+func (t Target) Package(ctx context.Context, scope aws.Scope, name, folder string, around packaging.Surroundings) (_ *Package, err error) {
 	p := &Package{target: t, name: name, staged: map[string]string{}}
-	p.options = packaging.Options{Surroundings: around, Scope: scope, Bucket: artifacts.Bucket(scope), Upload: p.stage}
+	p.options = packaging.Options{Surroundings: around, Folder: folder, Scope: scope, Bucket: artifacts.Bucket(scope), Upload: p.stage}
 	if t.Put != nil {
 		p.options.Bucket, p.options.IsOnAWS = t.Bucket, true
 	}

@@ -28,6 +28,8 @@ type Surroundings struct {
 	// State is the state folder, and Allowed are the places that the user has opened up.
 	State   string
 	Allowed []string
+	// Maps say where the nested templates are that are named by a URL.
+	Maps []Map
 	// Parser, if set, keeps the templates that are read for those who need them next.
 	Parser *template.Parser
 }
@@ -56,6 +58,9 @@ func (s Surroundings) BoundsOf(folder string) Bounds {
 	}
 	for _, root := range roots {
 		b.project = append(b.project, resolved(root))
+	}
+	for _, m := range s.Maps {
+		b.project = append(b.project, resolved(s.Path(m.Folder)))
 	}
 	for _, name := range s.Allowed {
 		b.allowed = append(b.allowed, resolved(s.Path(name)))
@@ -118,4 +123,12 @@ func (b Bounds) CheckNamed(path, name string) error {
 		return nil
 	}
 	return b.Check(path, name)
+}
+
+// Read reads a file that the user named, or that was found in or below a folder that they named.
+func (s Surroundings) Read(name, folder string) (*diag.File, error) {
+	if err := s.BoundsOf(folder).CheckNamed(s.Path(name), name); err != nil {
+		return nil, err
+	}
+	return ReadFile(s.Path(name), name)
 }

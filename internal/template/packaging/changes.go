@@ -1,6 +1,8 @@
 package packaging
 
 import (
+	"strings"
+
 	"formwork/internal/diag"
 	"formwork/internal/template/transform"
 	"formwork/internal/value"
@@ -24,6 +26,8 @@ func (c *changes) replace(r reference, replacement value.Value) diag.Findings {
 	case replacement.IsAbsent() || c.written[at.Start()] == text:
 	case r.isImplied || c.has(r.value): // functions that share a path may be built differently
 		c.supply(r, r.path, replacement)
+	case r.isMapped:
+		c.edits = append(c.edits, diag.Edit{At: at, Text: text + strings.Repeat("\n", int(at.End().Line-at.Line))})
 	case at.End().Line > at.Line:
 		return diag.Findings{diag.Errorf(Code, at, "formwork can package a path only if it is written on one line").
 			WithFix("write it as %s", r.value.JSON())}

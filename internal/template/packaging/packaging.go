@@ -133,6 +133,7 @@ func (p *packager) template(name, alias string) (*diag.File, error) {
 			continue
 		}
 		r.template, r.build = name, p.buildOf(name, r.resource)
+		r = p.mapped(r, document)
 		replacement, err := p.replacement(r, changes)
 		if err != nil {
 			return nil, err

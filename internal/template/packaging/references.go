@@ -16,6 +16,8 @@ type reference struct {
 	resource string
 	// isImplied says that the template does not have the value. Its place is that of the resource.
 	isImplied bool
+	// isMapped says that the template has a URL there, or an expression for one.
+	isMapped bool
 	// properties and metadata are the resource's, with what it inherits from Globals.
 	properties, metadata value.Value
 

@@ -10,7 +10,7 @@ import (
 // rewritten is a file as the user wrote it, and as the engine sees it.
 type rewritten struct {
 	original, packaged *diag.File
-	// edits put JSON, which is also YAML, in the place of strings. Each is within one line.
+	// edits put JSON, which is also YAML, in the place of values. Each keeps the number of lines.
 	edits []diag.Edit
 }
 

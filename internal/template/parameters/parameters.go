@@ -1,5 +1,5 @@
 // Package parameters reads the files in which people keep a stack's parameter values:
-// the AWS CLI's list, CodePipeline's object, a JSON or YAML map, and Key=Value lines.
+// the AWS CLI's list, CodePipeline's object, Git sync's deployment file, a JSON or YAML map, and Key=Value lines.
 //
 // A value is its text as written: 012345670123, 1.10 and yes are not numbers or booleans.
 // Any value may be a password, so the source lines that findings quote have them masked.
@@ -29,10 +29,12 @@ type Parameter struct {
 	At diag.Range `json:"at,omitzero"`
 }
 
-// File is what a file sets. Only CodePipeline's form has tags and a stack policy.
+// File is what a file sets. Only CodePipeline's form and Git sync's have more than parameters.
 type File struct {
 	Parameters, Tags []Parameter
 	StackPolicy      string
+	// Template is the path that a deployment file gives.
+	Template Parameter
 }
 
 // Parse reads a file in any of the forms, and reports every mistake in it.
@@ -43,7 +45,7 @@ func Parse(source *diag.File) (File, diag.Findings) {
 	case document.IsAbsent():
 	case document.IsList():
 		file.Parameters = r.list(document, "ParameterKey", "ParameterValue")
-	case slices.ContainsFunc(document.Entries(), isSection):
+	case slices.ContainsFunc(document.Entries(), isSection) || document.Has(templateKey):
 		file = r.sections(document)
 	default:
 		file.Parameters = r.pairs(document)
@@ -88,6 +90,31 @@ func ParsePair(text string) (_ Parameter, valid bool) {
 	key, rest, found := strings.Cut(text, "=")
 	return Parameter{Key: key, Value: rest}, found && key != ""
 }
+
+var word = sync.OnceValue(func() *regexp.Regexp {
+	const quoted = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`
+	return regexp.MustCompile(`^\s*(?:ParameterKey=(\w+),ParameterValue|(` + quoted + `|[^\s="']+))=(` + quoted + `|(?:\\.|\S)*)`)
+})
+
+// ParseWords reads pairs that are parted by spaces, as SAM takes them. A key or a value may be in quotes.
+func ParseWords(text string) (pairs []Parameter, valid bool) {
+	unquoted := func(text string) string {
+		if quote := text[:min(len(text), 1)]; len(text) > 1 && strings.Contains(`"'`, quote) && strings.HasSuffix(text, quote) {
+			text = text[1 : len(text)-1]
+		}
+		return strings.NewReplacer(`\ `, " ", `\"`, `"`, `\'`, "'").Replace(text)
+	}
+	for strings.TrimSpace(text) != "" {
+		match := word().FindStringSubmatch(text)
+		if match == nil {
+			return nil, false
+		}
+		pairs, text = append(pairs, Parameter{Key: match[1] + unquoted(match[2]), Value: unquoted(match[3])}), text[len(match[0]):]
+	}
+	return pairs, true
+}
+
+const templateKey = "template-file-path"
 
 type reader struct {
 	source   *diag.File
@@ -134,6 +161,8 @@ func (r *reader) sections(document value.Value) (file File) {
 			file.Parameters = slices.Concat(r.pairs(section), r.list(section, "ParameterKey", "ParameterValue"))
 		case "tags":
 			file.Tags = slices.Concat(r.pairs(section), r.list(section, "Key", "Value"))
+		case templateKey:
+			file.Template = Parameter{Key: entry.Key, Value: r.text(entry.Key, section), At: r.quote(section.Range())}
 		case "stackpolicy":
 			file.StackPolicy = section.JSON()
 		default:

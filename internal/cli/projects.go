@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"formwork/internal/server/deployment"
+	"formwork/internal/template"
+	"formwork/internal/template/project"
+)
+
+// optionalPath is the arguments of a command that takes a template or a folder, or else finds one.
+func optionalPath(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return arguments("TEMPLATE")(command, args)
+}
+
+func (a *app) finder(f *deployFlags) project.Finder {
+	return project.Finder{Surroundings: a.surroundings(), ConfigEnv: f.configEnv}
+}
+
+// pathsOf returns the paths that the user named, or else the working folder's own template.
+func (a *app) pathsOf(f *deployFlags, args []string) ([]string, error) {
+	if len(args) > 0 {
+		return args, nil
+	}
+	main, err := a.finder(f).Main(".")
+	if err == nil && main == "" {
+		err = usagef("%s needs TEMPLATE, since there is no template.yaml here", a.command.Name())
+	}
+	return []string{main}, err
+}
+
+// stacksAt returns the stacks at a path, in the scope that the flags insist on.
+func (a *app) stacksAt(f *deployFlags, path string) ([]project.Stack, error) {
+	stacks, err := a.finder(f).Stacks(path)
+	if err == nil && len(stacks) == 0 {
+		err = usagef("there is no template in %s", path)
+	}
+	for i, s := range stacks {
+		if s.Assembly == nil && a.within.Region != "" {
+			stacks[i].Scope.Region = a.within.Region
+		}
+	}
+	return stacks, err
+}
+
+// named applies --stack, which names the only stack, or picks one of several.
+func (a *app) named(f *deployFlags, stacks []project.Stack) ([]project.Stack, error) {
+	switch name := f.stack; {
+	case name == "" && a.command.Flags().Changed("stack"):
+		return nil, usagef("--stack is empty")
+	case name == "":
+		return stacks, nil
+	case !strings.HasPrefix(name, "arn:") && (len(name) > project.LongestName || !isStackName(name)):
+		return nil, usagef("%.150q cannot name a stack: use up to %d letters, digits and hyphens, starting with a letter, such as %s",
+			name, project.LongestName, project.AsName(name))
+	case len(stacks) == 1:
+		stacks[0].Name, stacks[0].IsNamed = name, true
+		return stacks, nil
+	}
+	picked := slices.DeleteFunc(slices.Clone(stacks), func(s project.Stack) bool { return s.Name != f.stack })
+	if len(picked) != 1 {
+		return nil, usagef("--stack goes with one template, or picks one of %s", namesOf(stacks))
+	}
+	return picked, nil
+}
+
+func isStackName(name string) bool {
+	return name[0] >= 'A' && template.Alphanumeric(name) == strings.ReplaceAll(name, "-", "")
+}
+
+func namesOf(stacks []project.Stack) string {
+	const most = 10
+	var names []string
+	for _, s := range stacks[:min(len(stacks), most)] {
+		names = append(names, s.Name)
+	}
+	if len(stacks) > most {
+		names = append(names, fmt.Sprintf("%d more", len(stacks)-most))
+	}
+	return strings.Join(names, ", ")
+}
+
+// stacksToDeploy returns the stacks that some arguments stand for, in the order in which they can be deployed.
+func (a *app) stacksToDeploy(f *deployFlags, args []string) ([]project.Stack, error) {
+	paths, err := a.pathsOf(f, args)
+	if err != nil {
+		return nil, err
+	}
+	// A mistyped name should not leave a state folder behind.
+	info, err := os.Stat(a.path(paths[0]))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist", paths[0])
+	} else if err != nil {
+		return nil, err
+	}
+	stacks, err := a.stacksAt(f, paths[0])
+	if err != nil || !info.IsDir() {
+		return a.namedUnless(err, f, stacks)
+	}
+	// In a SAM project, other templates are parts of the main one, or no stacks at all.
+	main, err := a.finder(f).Main(paths[0])
+	if own := slices.DeleteFunc(slices.Clone(stacks), func(s project.Stack) bool { return a.path(s.File) != a.path(main) }); err != nil || len(own) == 1 && own[0].Values.Template.Key == "" {
+		return a.namedUnless(err, f, own)
+	}
+	request, err := a.settings(f)
+	if err == nil {
+		stacks, err = a.finder(f).Link(stacks, a.home(), request.Given()).Order()
+	}
+	if stacks, err = a.namedUnless(err, f, stacks); err == nil && len(stacks) > 1 {
+		err = a.checkTogether(f, stacks, request.Settings)
+	}
+	return stacks, err
+}
+
+func (a *app) namedUnless(err error, f *deployFlags, stacks []project.Stack) ([]project.Stack, error) {
+	if err != nil {
+		return nil, err
+	}
+	return a.named(f, stacks)
+}
+
+// checkTogether refuses stacks that would overwrite each other, and a parameter that none of them has.
+func (a *app) checkTogether(f *deployFlags, stacks []project.Stack, settings deployment.Settings) error {
+	for i, s := range stacks {
+		if j := slices.IndexFunc(stacks[:i], func(other project.Stack) bool {
+			return other.Name == s.Name && other.Within(a.home()) == s.Within(a.home())
+		}); j >= 0 {
+			return usagef("%s and %s would both be the stack %s; rename one, or deploy each with --stack", stacks[j].Title(), s.Title(), s.Name)
+		}
+	}
+	for _, name := range parameterNames(settings) {
+		if !slices.ContainsFunc(stacks, func(s project.Stack) bool { return a.finder(f).Declares(s, name) }) {
+			return usagef("no template has a parameter %s", name)
+		}
+	}
+	return nil
+}
+
+func parameterNames(settings deployment.Settings) []string {
+	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(settings.Given())), maps.Keys(settings.SSM))))
+}
+
+// oneStack is stacksToDeploy for a command that takes no more than one.
+func (a *app) oneStack(f *deployFlags, args []string) (project.Stack, error) {
+	stacks, err := a.stacksToDeploy(f, args)
+	if err == nil && len(stacks) > 1 {
+		err = usagef("%s takes one stack; pick one of %s with --stack", a.command.Name(), namesOf(stacks))
+	}
+	if err != nil {
+		return project.Stack{}, err
+	}
+	return stacks[0], nil
+}
