@@ -24,8 +24,8 @@ import (
 
 // The counts must not fall below these. Raise them when the transform improves.
 const (
-	matchedFloor  = 377
-	rejectedFloor = 201
+	matchedFloor  = 427
+	rejectedFloor = 226
 )
 
 type score struct {
@@ -52,10 +52,10 @@ func main() {
 			log.Fatalf("%s: %v", name, err)
 		}
 	}
-	fmt.Printf("matched %d of %d valid templates (deployment hashes masked, list order ignored)\n", s.matched, s.valid)
+	fmt.Printf("matched %d of %d valid templates (deployment hashes and application URLs masked, list order ignored)\n",
+		s.matched, s.valid)
 	fmt.Printf("rejected %d of %d invalid templates (%d in SAM's exact words)\n", s.rejected, s.invalid, s.worded)
-	fmt.Printf("out of scope: %d pairs with another SAM type or a Serverless Application Repository location\n",
-		s.outOfScope)
+	fmt.Printf("out of scope: %d pairs that the Serverless Application Repository refuses\n", s.outOfScope)
 	if s.matched < matchedFloor || s.rejected < rejectedFloor {
 		log.Fatalf("below the floor of %d matched and %d rejected", matchedFloor, rejectedFloor)
 	}
@@ -125,12 +125,10 @@ var unavailableApplications = []string{"no-access", "non-existent", "invalid-sem
 
 const mockedTemplateURL = "https://awsserverlessrepo-changesets-xxx.s3.amazonaws.com/signed-url"
 
-// inScope reports whether a template uses only what the transform supports.
+// inScope reports whether a template's outcome does not rest on a refusal by that mock.
 func inScope(document value.Value) bool {
 	return !slices.ContainsFunc(document.Get("Resources").Entries(), func(r value.Entry) bool {
-		kind, application := r.Value.Get("Type").Text(), r.Value.Get("Properties", "Location", "ApplicationId").Text()
-		return strings.HasPrefix(kind, "AWS::Serverless::") && !slices.Contains(sam.Types(), kind) ||
-			slices.Contains(unavailableApplications, application)
+		return slices.Contains(unavailableApplications, r.Value.Get("Properties", "Location", "ApplicationId").Text())
 	})
 }
 

@@ -56,6 +56,7 @@ func (t *transformer) declareRoutes() {
 		implicit := t.addImplicitAPI(flavor, events)
 		for _, e := range events {
 			id := e.get(flavor.idProperty)
+			t.adoptAPI(apiID(id), flavor)
 			if a := t.apis[apiID(id)]; !id.Get("Ref").Or(id).IsString() {
 				e.fail(id, "Property '%s' should be a string.", flavor.idProperty).
 					explain("%s must be a Ref to an %s in this template", flavor.idProperty, flavor.resourceType)
@@ -69,6 +70,14 @@ func (t *transformer) declareRoutes() {
 		if implicit != nil {
 			implicit.followEvents()
 		}
+	}
+}
+
+// adoptAPI lets events name an API that is plain CloudFormation. They get a permission, but no route.
+func (t *transformer) adoptAPI(id string, flavor apiFlavor) {
+	if r := t.resources[id]; r != nil && t.apis[id] == nil {
+		kind, _ := findType(flavor.resourceType)
+		t.apis[id] = &api{source: &source{transformer: t, id: id, at: r.at, kind: kind}}
 	}
 }
 
@@ -122,10 +131,11 @@ func (a *api) followEvents() {
 	var events []*source
 	for _, r := range a.routes {
 		events = append(events, r.event)
-		if owner := r.event.owner; owner.get("PropagateTags").IsTrue() && owner.has("Tags") {
-			a.limits.step(a.get("Tags").Len() + owner.get("Tags").Len())
-			a.properties = a.properties.With("PropagateTags", value.Bool(true)).
-				With("Tags", a.get("Tags").Merge(owner.get("Tags")))
+		if tags := r.event.owner.propagatedTags(); isGiven(tags) {
+			// A function's own tags stand in place of those in Globals here.
+			tags = nonEmpty(a.declared[r.event.owner.id].Get("Properties", "Tags")).Or(tags)
+			a.limits.step(a.get("Tags").Len() + tags.Len())
+			a.properties = a.properties.With("PropagateTags", value.Bool(true)).With("Tags", a.get("Tags").Merge(tags))
 		}
 	}
 	a.attributes = a.sharedAttributes(a.id+"Condition", events)
@@ -133,8 +143,8 @@ func (a *api) followEvents() {
 
 // declare adds an empty operation for the event.
 func (a *api) declare(e *source) {
-	if !e.has("Path") && !e.has("Method") && a.kind.name == httpAPIType {
-		e.properties = e.properties.With("Path", str(defaultRoute)).With("Method", str("any"))
+	if !isOn(e.get("Path")) && !isOn(e.get("Method")) && a.kind.name == httpAPIType {
+		e.properties = e.properties.With("Path", str(defaultRoute)).With("Method", str(anyMethod))
 	}
 	for _, name := range []string{"Path", "Method"} {
 		if !e.has(name) {
@@ -143,7 +153,7 @@ func (a *api) declare(e *source) {
 	}
 	op := e.operation()
 	a.routes = append(a.routes, route{op, e})
-	if a.editable {
+	if a.editable && (a.generated || a.kind.name == httpAPIType) {
 		a.editPath(op.path, func(item value.Value) value.Value {
 			return item.With(op.method, given(item.Get(op.method)).Or(value.Map()))
 		})
@@ -171,7 +181,7 @@ func (a *api) guardPaths() {
 				events = append(events, r.event)
 			}
 		}
-		condition := a.anyCondition(a.id+alphanumeric(spell.Replace(path.Key))+"PathCondition", events)
+		condition := a.anyCondition(a.id+spell.Replace(path.Key)+"PathCondition", events)
 		a.set(onlyIf(condition, path.Value), "paths", path.Key)
 	}
 }
@@ -229,14 +239,19 @@ var pathVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 // arnPath returns an operation as it stands in an execute-api ARN, such as GET/items/*.
 func (op operation) arnPath() string {
-	method, path := strings.ToUpper(op.method), pathVariable().ReplaceAllString(op.path, "*")
-	if op.method == anyMethod {
+	method := strings.ToUpper(op.method)
+	if op.method == anyMethod || op.method == "any" {
 		method = "*"
 	}
-	if path != "/" {
-		path = strings.TrimSuffix(path, "/")
+	return method + pathVariable().ReplaceAllString(op.path, "*")
+}
+
+// permissionPath is arnPath for a function's permission, which has no slash at the end.
+func (op operation) permissionPath() string {
+	if op.path != "/" {
+		op.path = strings.TrimSuffix(op.path, "/")
 	}
-	return method + path
+	return op.arnPath()
 }
 
 func executeARN(partition, path string) string {

@@ -116,13 +116,23 @@ func (a *api) paths() []string {
 	})
 }
 
-// editAll changes every operation.
+// editAll changes every operation that has an integration.
 func (a *api) editAll(change func(operation, value.Value) value.Value) {
 	for _, path := range a.paths() {
 		for _, op := range a.operations(path) {
-			a.edit(op, func(v value.Value) value.Value { return change(op, v) })
+			a.editIntegrated(op, func(v value.Value) value.Value { return change(op, v) })
 		}
 	}
+}
+
+// editIntegrated is edit for the outcomes that have an integration.
+func (a *api) editIntegrated(op operation, change func(value.Value) value.Value) {
+	a.edit(op, func(definition value.Value) value.Value {
+		if !isOn(definition.Get(integrationKey)) {
+			return definition
+		}
+		return change(definition)
+	})
 }
 
 // integration returns what an operation is integrated with, if anything.
@@ -165,7 +175,7 @@ func (a *api) security(op operation, definition value.Value) value.Value {
 
 // require adds a security requirement to an operation.
 func (a *api) require(op operation, definition value.Value, scheme string, scopes value.Value) value.Value {
-	return definition.With("security", a.limits.appendNew(a.security(op, definition), single(scheme, given(scopes).Or(list()))))
+	return definition.With("security", a.security(op, definition).Append(single(scheme, given(scopes).Or(list()))))
 }
 
 // headerScheme returns the security scheme for credentials that come in a header.
@@ -209,6 +219,12 @@ func (a *api) checkAuthorizer(e *source, name value.Value, builtIn bool) {
 // defaultAuthorizer returns the name of the DefaultAuthorizer, or "".
 func (a *api) defaultAuthorizer(builtIn bool) string {
 	name, authorizers := a.get("Auth", "DefaultAuthorizer"), a.get("Auth", "Authorizers")
+	if isNoValue(name) && a.kind.name == httpAPIType {
+		return ""
+	}
+	if isCall(name) {
+		a.fail(name, "Property 'Auth.DefaultAuthorizer' should be a string.")
+	}
 	if isOn(name) && !authorizers.Has(name.Text()) && (!builtIn || name.Text() != "AWS_IAM") {
 		a.fail(name, "Unable to set DefaultAuthorizer because '%s' was not defined in 'Authorizers'.", name).
 			suggest(name.Text(), authorizers.Keys())
@@ -221,9 +237,9 @@ func (a *api) authorizerURI(functionARN value.Value) value.Value {
 }
 
 // permitAuthorizer lets the API invoke an authorizer's function.
-func (a *api) permitAuthorizer(name, partition string, functionARN value.Value) {
-	a.permit(a.id+name+"AuthorizerPermission", target{name: functionARN}, "apigateway.amazonaws.com", fields{
-		"SourceArn": subWith(executeARN(partition, "authorizers/*"), fields{"__ApiId__": ref(a.id)}),
+func (s *source) permitAuthorizer(name, partition string, functionARN value.Value) {
+	s.permit(s.id+name+"AuthorizerPermission", target{name: functionARN}, "apigateway.amazonaws.com", fields{
+		"SourceArn": subWith(executeARN(partition, "authorizers/*"), fields{"__ApiId__": ref(s.id)}),
 	})
 }
 
@@ -251,8 +267,8 @@ func (a *api) identitySources(identity value.Value) []string {
 
 // authorizerProperties are the rows that both kinds of API have under Auth.
 var authorizerProperties = []property{
-	{"Auth.DefaultAuthorizer", aString},
-	{"Auth.Authorizers", aMap},
+	{"Auth.DefaultAuthorizer", text | unlessEmpty},
+	{"Auth.Authorizers", aMap | unlessEmpty},
 	{"Auth.Authorizers.*", aMap},
 	{"Auth.Authorizers.*.AuthorizationScopes", aList},
 	{"Auth.Authorizers.*.DisableFunctionDefaultPermissions", aBool},

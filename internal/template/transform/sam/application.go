@@ -23,7 +23,7 @@ const (
 )
 
 func expandApplication(s *source) {
-	location, tags := s.get("Location"), s.tags("lambda:createdBy")
+	location, tags := s.get("Location"), s.tags()
 	if location.IsMap() {
 		id, version := s.repositorySetting("ApplicationId"), s.repositorySetting("SemanticVersion")
 		if strings.Contains(id.Text(), "{{resolve:ssm:") {
@@ -34,6 +34,7 @@ func expandApplication(s *source) {
 		origin := tagList(object(fields{applicationTag: id, versionTag: version}))
 		tags = list(slices.Insert(slices.Clone(tags.Items()), 1, origin.Items()...)...)
 	}
+	s.attributes = s.attributes.Without("Metadata", "UpdatePolicy")
 	s.addMain(s.id, fields{"TemplateURL": location, "Tags": tags})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"formwork/internal/diag"
 	"formwork/internal/value"
 )
 
@@ -42,6 +43,17 @@ func (t *transformer) readEmbeddedConnectors(owner value.Entry, connectors value
 	}
 }
 
+// connectParts adds the policy of a connector that s implies. As in SAM, it has none of the attributes of s.
+func (s *source) connectParts(id string, at diag.Range, from, to fields, permissions value.Value) {
+	if s.failed {
+		return
+	}
+	expandConnector(&source{
+		transformer: s.transformer, id: id, at: at.Or(s.at), position: s.position,
+		properties: object(fields{"Source": object(from), "Destination": object(to), "Permissions": permissions}),
+	})
+}
+
 // connection is a connector to one of its destinations.
 type connection struct {
 	*source
@@ -59,7 +71,7 @@ func expandConnector(s *source) {
 	}
 	for i, destination := range destinations {
 		c := connection{source: s, from: s.endpoint(origin, destination), to: s.endpoint(destination, origin)}
-		if len(destinations) > 1 {
+		if s.get("Destination").IsList() {
 			c.suffix = "Destination" + strconv.Itoa(i)
 		}
 		c.profile = connectorProfiles().Get(c.from.resourceType + " " + c.to.resourceType)
@@ -135,8 +147,7 @@ func (c connection) connect() {
 }
 
 func (c connection) addPolicy(name, resourceType string, properties fields) *resource {
-	r := c.add(c.id+name+c.suffix, resourceType, properties)
-	r.body = r.body.Merge(c.attributes)
+	r := c.addCompanion(c.id+name+c.suffix, resourceType, properties)
 	r.set(object(fields{
 		"Source":      single("Type", str(c.from.writtenType)),
 		"Destination": single("Type", str(c.to.writtenType)),
@@ -152,12 +163,16 @@ func (c connection) holdBack(policy *resource) {
 			r.dependOn(policy.id)
 		}
 	case "DESTINATION_EVENT_SOURCE_MAPPING":
+		var mappings []*resource
 		for _, r := range c.resources {
 			if r.get("Type").Text() == mappingType && c.from.id != "" && c.to.id != "" &&
 				referent(r.get("Properties", "EventSourceArn")) == c.from.id &&
 				referent(r.get("Properties", "FunctionName")) == c.to.id {
-				r.dependOn(policy.id)
+				mappings = append(mappings, r)
 			}
+		}
+		if len(mappings) == 1 { // SAM does not choose among several
+			mappings[0].dependOn(policy.id)
 		}
 	}
 }

@@ -106,12 +106,16 @@ func (s *source) permit(id string, to target, principal string, details fields) 
 }
 
 // addEventRole adds the role under which a service delivers the event.
+// A schedule has a boundary of its own; other events take their state machine's.
 func (s *source) addEventRole(service string, policies ...value.Value) *resource {
-	inherited := when(s.startsStateMachine(), s.owner.get("PermissionsBoundary"))
+	bounded := s.owner
+	if s.event.name == "ScheduleV2" {
+		bounded = s
+	}
 	return s.add(s.id+"Role", "AWS::IAM::Role", fields{
 		"AssumeRolePolicyDocument": trustPolicy(service),
 		"Policies":                 list(policies...),
-		"PermissionsBoundary":      s.get("PermissionsBoundary").Or(inherited),
+		"PermissionsBoundary":      nonEmpty(bounded.get("PermissionsBoundary")),
 	})
 }
 

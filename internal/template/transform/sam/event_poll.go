@@ -18,14 +18,14 @@ const (
 var mappingProperties = []property{
 	{"BatchSize", copied},
 	{"BisectBatchOnFunctionError", copied},
-	{"DestinationConfig", aMap},
+	{"DestinationConfig", aMap | literal | unlessEmpty},
 	{"DestinationConfig.OnFailure", aMap | required},
-	{"DestinationConfig.OnFailure.Destination", required},
 	{"Enabled", copied},
 	{"FilterCriteria", aMap | aCall | closed | copied},
 	{"FilterCriteria.Filters", anything},
 	{"FunctionResponseTypes", copied},
 	{"KmsKeyArn", copied},
+	{"KafkaBootstrapServers", aList | aCall | unlessEmpty},
 	{"LoggingConfig", copied},
 	{"MaximumBatchingWindowInSeconds", copied},
 	{"MaximumRecordAgeInSeconds", copied},
@@ -35,8 +35,10 @@ var mappingProperties = []property{
 	{"ProvisionedPollerConfig", copied},
 	{"Queues", aList | aCall | copied},
 	{"ScalingConfig", copied},
-	{"SecretsManagerKmsKeyId", aString},
+	{"SchemaRegistryConfig", aMap | literal | unlessEmpty},
+	{"SecretsManagerKmsKeyId", text},
 	{"SourceAccessConfigurations", aList | aCall | copied},
+	{"StartingPosition", copied},
 	{"StartingPositionTimestamp", copied},
 	{"Topics", aList | aCall | copied},
 	{"TumblingWindowInSeconds", copied},
@@ -44,24 +46,24 @@ var mappingProperties = []property{
 
 var (
 	sqsProperties    = []property{{"Queue", required}}
-	streamProperties = []property{{"Stream", required}, {"StartingPosition", required | copied}}
+	streamProperties = []property{{"Stream", required}, {"StartingPosition", required}}
 	mqProperties     = []property{{"Broker", required}, {"DynamicPolicyName", aBool}}
 
 	documentDBProperties = []property{
-		{"Cluster", required}, {"StartingPosition", copied},
-		{"DatabaseName", required}, {"CollectionName", anything}, {"FullDocument", anything},
+		{"Cluster", required}, {"DatabaseName", required}, {"CollectionName", unlessEmpty}, {"FullDocument", unlessEmpty},
 	}
 	consumerProperties = []property{
-		{"ConsumerGroupId", anything},
-		{"SchemaRegistryConfig", aMap},
+		{"ConsumerGroupId", unlessEmpty},
 		{"SchemaRegistryConfig.SchemaRegistryURI", required},
 		{"SchemaRegistryConfig.EventRecordFormat", required},
-		{"SchemaRegistryConfig.SchemaValidationConfigs", required},
+		{"SchemaRegistryConfig.SchemaValidationConfigs", aList | required},
+		{"SchemaRegistryConfig.AccessConfigs", aList},
+		{"SchemaRegistryConfig.AccessConfigs.*", aMap | literal},
+		{"SchemaRegistryConfig.AccessConfigs.*.Type", required},
+		{"SchemaRegistryConfig.AccessConfigs.*.URI", required},
 	}
 	mskProperties   = slices.Concat(streamProperties, consumerProperties)
-	kafkaProperties = slices.Concat(consumerProperties, []property{
-		{"KafkaBootstrapServers", aList | aCall | required}, {"StartingPosition", copied},
-	})
+	kafkaProperties = slices.Concat(consumerProperties, []property{{"KafkaBootstrapServers", required}})
 )
 
 // configurer adds what one kind of event needs to its mapping and to the function's role, which may be nil.
@@ -73,30 +75,32 @@ func polled(name, arnProperty, policy string, own []property, configure configur
 	properties := slices.Concat(mappingProperties, own)
 	return eventType{name, properties, func(e *source, to target) {
 		mapping := e.add(e.id, mappingType, fields{
-			"FunctionName":      to.name,
-			"EventSourceArn":    e.get(arnProperty),
-			"DestinationConfig": e.failureDestination(to.role),
-		}).include(e.copied(properties))
+			"FunctionName":   to.name,
+			"EventSourceArn": e.get(arnProperty),
+			"SelfManagedEventSource": when(e.has("KafkaBootstrapServers"),
+				single("Endpoints", pick(e.properties, "KafkaBootstrapServers"))),
+		}).include(e.copied(mappingProperties))
 		if policy != "" {
 			to.role.attach(e.managedPolicy("service-role/" + policy))
 		}
 		if configure != nil {
 			configure(e, mapping, to.role)
 		}
+		mapping.set(e.failureDestination(to.role), "Properties", "DestinationConfig")
 	}}
 }
 
 // failureDestination returns DestinationConfig without SAM's Type, which says what to grant the role.
 func (s *source) failureDestination(role *resource) value.Value {
 	config := s.get("DestinationConfig")
-	kind, arn := given(config.Get("OnFailure", "Type")), config.Get("OnFailure", "Destination")
+	kind, arn := nonEmpty(config.Get("OnFailure", "Type")), config.Get("OnFailure", "Destination")
 	switch {
 	case !s.oneOf(kind, "Type", "SQS", "SNS", "S3", "Kafka"), kind.Text() == "Kafka":
 	case kind.Text() == "S3":
-		role.grant(bucketPolicy(s.id, arn))
+		role.grantOnce(bucketPolicy(s.id, arn))
 	default:
 		destination, _ := findDestinationType(kind.Text())
-		role.grant(destination.policy(s.id, arn))
+		role.grantOnce(destination.policy(s.id, arn))
 	}
 	return config.WithPath([]string{"OnFailure", "Type"}, value.Value{})
 }
@@ -116,7 +120,7 @@ func (s *source) accessURIs(service string, types ...string) fields {
 				quoted(types)).suggest(kind, types)
 		case repeated && kind == "BASIC_AUTH":
 			s.fail(item, "Multiple BASIC_AUTH properties specified in SourceAccessConfigurations.")
-		case !isOn(item.Get("URI")):
+		case !isOn(item.Get("URI")) && kind != "VIRTUAL_HOST":
 			s.fail(item, "No %s URI property specified in SourceAccessConfigurations.", kind)
 		}
 		uris[kind] = item.Get("URI")
@@ -140,6 +144,9 @@ func readSecret(arn value.Value) value.Value {
 // decryptSecret lets the function use SecretsManagerKmsKeyId, if there is one.
 func (s *source) decryptSecret(action value.Value) value.Value {
 	key := s.get("SecretsManagerKmsKeyId")
+	if isCall(key) {
+		s.fail(key, "Property 'SecretsManagerKmsKeyId' should be a string.")
+	}
 	return when(isOn(key), allow(action, regionalARN("kms", "key/"+key.Text())))
 }
 
@@ -152,17 +159,12 @@ func joinNetwork() value.Value {
 		"ec2:DescribeVpcs", "ec2:DescribeSubnets", "ec2:DescribeSecurityGroups"), str("*"))
 }
 
-// As in SAM, access configurations are checked only when a role is generated from them.
-
 func configureMQ(e *source, _, role *resource) {
-	if role == nil {
-		return
-	}
 	name := "SamAutoGeneratedAMQPolicy"
 	if e.get("DynamicPolicyName").IsTrue() {
 		name = e.id + "AMQPolicy"
 	}
-	role.grant(inlinePolicy(name,
+	role.grantOnce(inlinePolicy(name,
 		e.readCredentials("Amazon MQ", "VIRTUAL_HOST"),
 		allow(value.Strings("mq:DescribeBroker"), e.get("Broker")),
 		e.decryptSecret(str("kms:Decrypt"))))
@@ -171,10 +173,7 @@ func configureMQ(e *source, _, role *resource) {
 func configureDocumentDB(e *source, mapping, role *resource) {
 	mapping.set(pick(e.properties, "DatabaseName", "CollectionName", "FullDocument"),
 		"Properties", "DocumentDBEventSourceConfig")
-	if role == nil {
-		return
-	}
-	role.grant(inlinePolicy("SamAutoGeneratedDocumentDBPolicy",
+	role.grantOnce(inlinePolicy("SamAutoGeneratedDocumentDBPolicy",
 		e.readCredentials("Amazon DocumentDB"),
 		allow(value.Strings("rds:DescribeDBClusterParameters"), regionalARN("rds", "cluster-pg:*")),
 		allow(value.Strings("rds:DescribeDBSubnetGroups"), regionalARN("rds", "subgrp:*")),
@@ -196,7 +195,7 @@ func configureMSK(e *source, mapping, role *resource) {
 		}
 	}
 	if statements = list(append(statements, e.readSchemaRegistry()...)...).Items(); len(statements) > 0 {
-		role.grant(inlinePolicy("MSKExecutionRolePolicy", statements...))
+		role.grantOnce(inlinePolicy("MSKExecutionRolePolicy", statements...))
 	}
 }
 
@@ -204,10 +203,6 @@ var kafkaMechanisms = []string{"SASL_SCRAM_256_AUTH", "SASL_SCRAM_512_AUTH", "BA
 
 func configureKafka(e *source, mapping, role *resource) {
 	mapping.set(e.consumerConfig(), "Properties", "SelfManagedKafkaEventSourceConfig")
-	mapping.set(pick(e.properties, "KafkaBootstrapServers"), "Properties", "SelfManagedEventSource", "Endpoints")
-	if role == nil {
-		return
-	}
 	if topics := e.get("Topics"); !isOn(topics) {
 		e.fail(topics, "No Topics provided for self managed kafka as an event source")
 	} else if topics.Len() > 1 {
@@ -223,28 +218,31 @@ func configureKafka(e *source, mapping, role *resource) {
 	} else if len(secrets) == 1 {
 		secret = secrets[0].Value
 	}
-	statements := list(
-		readSecret(secret),
-		readSecret(uris["SERVER_ROOT_CA_CERTIFICATE"]),
-		when(isGiven(uris["VPC_SUBNET"]) && isGiven(uris["VPC_SECURITY_GROUP"]), joinNetwork()),
-		e.decryptSecret(value.Strings("kms:Decrypt")),
-	).Append(e.readSchemaRegistry()...)
-	if statements.Len() == 0 {
+	certificate, inVPC := uris["SERVER_ROOT_CA_CERTIFICATE"], isGiven(uris["VPC_SUBNET"])
+	if inVPC != isGiven(uris["VPC_SECURITY_GROUP"]) {
 		e.fail(e.get("SourceAccessConfigurations"), "VPC_SUBNET and VPC_SECURITY_GROUP in SourceAccessConfigurations "+
 			"for SelfManagedKafka must be both provided.")
 	}
-	role.grant(namedPolicy("SelfManagedKafkaExecutionRolePolicy", policyDocument(statements.Items()...)))
+	statements := list(
+		readSecret(secret),
+		// For a certificate, SAM names the credentials' secret a second time.
+		when(isGiven(certificate), readSecret(secret.Or(certificate))),
+		when(inVPC, joinNetwork()),
+		e.decryptSecret(value.Strings("kms:Decrypt")),
+	).Append(e.readSchemaRegistry()...)
+	role.grantOnce(namedPolicy("SelfManagedKafkaExecutionRolePolicy", policyDocument(statements.Items()...)))
 }
 
 // readSchemaRegistry lets the function read a registry's credentials and, if Glue holds it, its schemas.
 func (s *source) readSchemaRegistry() []value.Value {
+	s.oneOf(s.get("SchemaRegistryConfig", "EventRecordFormat"), "EventRecordFormat", "JSON", "SOURCE")
 	var statements []value.Value
 	for _, access := range s.get("SchemaRegistryConfig", "AccessConfigs").Items() {
 		statements = append(statements, readSecret(access.Get("URI")))
 	}
 	uri := s.get("SchemaRegistryConfig", "SchemaRegistryURI")
-	arn := uri.Get("Fn::Sub").Or(uri).Text()
-	if _, registry, found := strings.Cut(arn, ":registry/"); found && strings.Contains(arn, ":glue:") {
+	arn := s.resolve(uri).Get("Fn::Sub").Or(uri).Text()
+	if _, registry, found := strings.Cut(arn, ":registry/"); found && strings.HasPrefix(arn, "arn") {
 		statements = append(statements,
 			allow(value.Strings("glue:GetRegistry"), uri),
 			allow(value.Strings("glue:GetSchemaVersion"), list(regionalARN("glue", "schema/"+registry+"/*"))))

@@ -9,11 +9,15 @@ import (
 // The events here are those where a service invokes the function itself.
 var (
 	alexaProperties   = []property{{"SkillId", anything}}
-	cognitoProperties = []property{{"UserPool", text | required}, {"Trigger", aString | aList | required}}
-	iotProperties     = []property{{"Sql", text | required | copied}, {"AwsIotSqlVersion", text | copied}}
-	logsProperties    = []property{{"LogGroupName", text | required | copied}, {"FilterPattern", text | required | copied}}
-	s3Properties      = []property{{"Bucket", text | required}, {"Events", aString | aList | required}, {"Filter", aMap}}
-	snsProperties     = []property{
+	cognitoProperties = []property{
+		{"UserPool", text | required}, {"Trigger", aString | aList | required}, {"Trigger.*", aString},
+	}
+	iotProperties  = []property{{"Sql", text | required | copied}, {"AwsIotSqlVersion", text | copied}}
+	logsProperties = []property{{"LogGroupName", text | required | copied}, {"FilterPattern", text | required | copied}}
+	s3Properties   = []property{
+		{"Bucket", text | required}, {"Events", aString | aList | required}, {"Events.*", aString}, {"Filter", aMap},
+	}
+	snsProperties = []property{
 		{"Topic", text | required},
 		{"Region", text | copied},
 		{"FilterPolicy", copied},
@@ -23,12 +27,6 @@ var (
 		{"SqsSubscription.QueuePolicyLogicalId", aString},
 	}
 )
-
-var cognitoTriggers = []string{
-	"CreateAuthChallenge", "CustomEmailSender", "CustomMessage", "CustomSMSSender", "DefineAuthChallenge",
-	"PostAuthentication", "PostConfirmation", "PreAuthentication", "PreSignUp", "PreTokenGeneration",
-	"UserMigration", "VerifyAuthChallengeResponse",
-}
 
 func expandAlexa(e *source, to target) {
 	e.permit(e.id+"Permission", to, "alexa-appkit.amazon.com", fields{"EventSourceToken": e.get("SkillId")})
@@ -82,12 +80,11 @@ func (s *source) expectIn(r *resource, rules rule, keys ...string) value.Value {
 
 func expandCognito(e *source, to target) {
 	pool := e.edited("UserPool", "Cognito events must reference a Cognito UserPool in the same template.")
-	e.permit(e.owner.id+"CognitoPermission", to, "cognito-idp.amazonaws.com", fields{"SourceArn": pool.arn()})
+	e.permit(to.id+"CognitoPermission", to, "cognito-idp.amazonaws.com", fields{"SourceArn": pool.arn()})
 	for _, trigger := range asList(e.get("Trigger")) {
 		if e.expectIn(pool, aMap, "LambdaConfig").Has(trigger.Text()) {
 			e.fail(trigger, "Cognito trigger %q defined multiple times.", trigger)
 		}
-		e.oneOf(trigger, "Trigger", cognitoTriggers...)
 		pool.set(to.arn, "Properties", "LambdaConfig", trigger.Text())
 	}
 }
@@ -105,10 +102,11 @@ func expandS3(e *source, to target) {
 			"Value": ifElse(e.condition(), permission.ref(), str("no dependency")),
 		}))
 	}
-	if e.owner.get("PropagateTags").IsTrue() {
-		for _, tag := range tagList(e.owner.get("Tags")).Items() {
-			e.tagBucket(bucket, tag)
+	if tags := e.owner.propagatedTags(); isGiven(tags) {
+		if isOn(e.declared[bucket.id].Get("Properties", "Tags")) {
+			e.warn(e.owner.get("PropagateTags").Range(), "SAM replaces the Tags of the bucket %s with the function's", bucket.id)
 		}
+		bucket.set(tagList(tags), "Properties", "Tags")
 	}
 
 	e.expectIn(bucket, aMap, "NotificationConfiguration")
@@ -156,20 +154,20 @@ func (s *source) bufferInQueue(to target) value.Value {
 	settings := withoutNulls(s.get("SqsSubscription"))
 	url, arn := settings.Get("QueueUrl"), settings.Get("QueueArn")
 	if !settings.IsMap() {
-		fifo := s.declared[referent(s.get("Topic"))].Get("Properties", "FifoTopic")
+		fifo := s.resolve(s.declared[referent(s.get("Topic"))].Get("Properties", "FifoTopic"))
 		queue := s.add(s.id+"Queue", "AWS::SQS::Queue", fields{"FifoQueue": nonEmpty(fifo)})
 		url, arn = queue.ref(), queue.arn()
 	} else if url.IsAbsent() || arn.IsAbsent() {
 		s.fail(settings, "No QueueARN or QueueURL provided.").
 			explain("SqsSubscription must be true, false or a map with QueueArn and QueueUrl")
 	}
-	policyID := settings.Get("QueuePolicyLogicalId").Or(str(s.id + "QueuePolicy"))
+	policyID := nonEmpty(settings.Get("QueuePolicyLogicalId")).Or(str(s.id + "QueuePolicy"))
 	s.addQueuePolicy(policyID.Text(), url, arn, str("*"), s.get("Topic"))
 	s.add(s.id+"EventSourceMapping", mappingType, fields{
 		"FunctionName":   to.name,
 		"EventSourceArn": arn,
-		"BatchSize":      settings.Get("BatchSize").Or(value.Int(10)),
-		"Enabled":        settings.Get("Enabled").Or(value.Bool(true)),
+		"BatchSize":      nonEmpty(settings.Get("BatchSize")).Or(value.Int(10)),
+		"Enabled":        value.Bool(true), // whatever SqsSubscription says
 	})
 	to.role.attach(s.managedPolicy("service-role/" + queuePolicyName))
 	return arn

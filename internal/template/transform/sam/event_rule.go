@@ -12,7 +12,7 @@ var deliveryProperties = []property{
 	{"DeadLetterConfig", aMap},
 	{"Input", text},
 	{"RetryPolicy", aMap},
-	{"State", text | copied},
+	{"State", text | copied | unlessEmpty},
 }
 
 var ruleProperties = slices.Concat(deliveryProperties, []property{
@@ -29,6 +29,7 @@ var scheduleProperties = slices.Concat(deliveryProperties, []property{
 	{"Description", text | copied},
 	{"Enabled", aBool | aCall},
 	{"Name", text | copied},
+	{"RuleName", text}, // SAM takes it, but names a schedule only by Name
 	{"Schedule", text | required},
 })
 
@@ -37,21 +38,26 @@ var machineScheduleProperties = slices.Concat(scheduleProperties, []property{{"R
 var schedulerProperties = slices.Concat(deliveryProperties, []property{
 	{"Description", text | copied},
 	{"EndDate", copied},
-	{"FlexibleTimeWindow", aMap},
+	{"FlexibleTimeWindow", aMap | unlessEmpty},
 	{"GroupName", text | copied},
 	{"KmsKeyArn", text | copied},
-	{"Name", text},
+	{"Name", text | unlessEmpty},
 	{"OmitName", aBool},
 	{"PermissionsBoundary", text},
-	{"RoleArn", text},
+	{"RoleArn", text | unlessEmpty},
 	{"ScheduleExpression", text | required | copied},
 	{"ScheduleExpressionTimezone", text | copied},
 	{"StartDate", copied},
 })
 
+// maxTargetID is how long the id of a rule's target may be.
+const maxTargetID = 64
+
 func expandRule(e *source, to target) {
 	rule := e.add(e.id, "AWS::Events::Rule", fields{
-		"EventPattern": e.get("Pattern"), "Name": e.get("RuleName"), "ScheduleExpression": e.get("Schedule"),
+		"EventPattern":       e.get("Pattern"),
+		"Name":               when(!e.has("Schedule"), e.get("RuleName")),
+		"ScheduleExpression": e.get("Schedule"),
 	}).include(e.copied(e.event.properties))
 	if enabled := e.get("Enabled"); isGiven(enabled) {
 		if e.has("State") {
@@ -61,15 +67,16 @@ func expandRule(e *source, to target) {
 		rule.set(when(isOn(enabled), str("ENABLED")).Or(str("DISABLED")), "Properties", "State")
 	}
 
-	id, role := e.id+"LambdaTarget", value.Value{}
+	suffix, role := "LambdaTarget", value.Value{}
 	if e.startsStateMachine() {
-		id, role = e.id+"StepFunctionsTarget", e.get("RoleArn")
+		suffix, role = "StepFunctionsTarget", e.get("RoleArn")
 		if role.IsAbsent() {
 			role = e.addEventRole("events", startPolicy(e.id+"Role", to)).arn()
 		}
 	} else {
 		e.permit(e.id+"Permission", to, "events.amazonaws.com", fields{"SourceArn": rule.arn()})
 	}
+	id := e.id[:min(len(e.id), maxTargetID-len(suffix))] + suffix
 	delivery := object(fields{
 		"Arn":              to.arn,
 		"DeadLetterConfig": e.deadLetterConfig(rule),
@@ -88,7 +95,7 @@ func expandScheduler(e *source, to target) {
 		"Name":               when(!e.get("OmitName").IsTrue(), e.get("Name").Or(str(e.id))),
 	}).include(e.copied(schedulerProperties))
 
-	deadLetters, role := e.deadLetterConfig(schedule), e.get("RoleArn")
+	deadLetters, role := e.deadLetterConfig(nil), e.get("RoleArn")
 	if role.IsAbsent() {
 		invoke := inlinePolicy(e.id+"LambdaPolicy", allow(str("lambda:InvokeFunction"), to.arn))
 		if e.startsStateMachine() {
@@ -102,9 +109,10 @@ func expandScheduler(e *source, to target) {
 }
 
 // deadLetterConfig returns where a rule sends what it cannot deliver, after adding the queue if asked to.
+// The rule is nil for a schedule, which sends under its role and so needs no queue policy.
 func (s *source) deadLetterConfig(rule *resource) value.Value {
 	config := s.get("DeadLetterConfig")
-	queueID := config.Get("QueueLogicalId").Or(str(s.id + "Queue"))
+	queueID := nonEmpty(config.Get("QueueLogicalId")).Or(str(s.id + "Queue"))
 	switch {
 	case config.IsAbsent():
 		return config
@@ -120,7 +128,9 @@ func (s *source) deadLetterConfig(rule *resource) value.Value {
 		s.failByID(queueID, "QueueLogicalId must be a string")
 	}
 	queue := s.add(queueID.Text(), "AWS::SQS::Queue", nil)
-	sender := single("Service", str("events.amazonaws.com"))
-	s.addQueuePolicy(s.id+"QueuePolicy", queue.ref(), queue.arn(), sender, rule.arn())
+	if rule != nil {
+		sender := single("Service", str("events.amazonaws.com"))
+		s.addQueuePolicy(s.id+"QueuePolicy", queue.ref(), queue.arn(), sender, rule.arn())
+	}
 	return single("Arn", queue.arn())
 }

@@ -2,51 +2,52 @@ package sam
 
 import (
 	"slices"
+	"strings"
 
 	"formwork/internal/value"
 )
 
 // Properties that Globals may set come first, in the order in which SAM lists them.
 var functionProperties = []property{
-	{"Handler", text | global | copied},
-	{"Runtime", text | global | copied},
-	{"CodeUri", aString | aMap | global},
-	{"DeadLetterQueue", aMap | global},
+	{"Handler", global | copied},
+	{"Runtime", global | copied},
+	{"CodeUri", global},
+	{"DeadLetterQueue", aMap | literal | global | unlessEmpty},
 	{"DeadLetterQueue.Type", aString | required},
 	{"DeadLetterQueue.TargetArn", required},
-	{"Description", text | global | copied},
+	{"Description", global | copied},
 	{"MemorySize", global | copied},
 	{"Timeout", global | copied},
-	{"VpcConfig", aMap | global | copied},
+	{"VpcConfig", global | copied},
 	{"Environment", aMap | global | copied},
 	{"Tags", aMap | global},
 	{"PropagateTags", aBool | aCall | global},
 	{"Tracing", text | global},
-	{"KmsKeyArn", text | global | copied},
+	{"KmsKeyArn", global | copied},
 	{"AutoPublishAlias", text | global | resolved},
 	{"AutoPublishAliasAllProperties", aBool | global},
 	{"Layers", aList | aCall | global | copied},
 	{"DeploymentPreference", aMap | global},
 	{"DeploymentPreference.Hooks", aMap},
-	{"DeploymentPreference.Alarms", aList | aCall},
+	{"DeploymentPreference.Alarms", aList | aCall | unlessEmpty},
 	{"RolePath", global},
 	{"PermissionsBoundary", text | global},
 	{"ReservedConcurrentExecutions", global | copied},
-	{"ProvisionedConcurrencyConfig", aMap | global},
+	{"ProvisionedConcurrencyConfig", global | unlessEmpty},
 	{"AssumeRolePolicyDocument", aMap | global},
 	{"EventInvokeConfig", aMap | global | resolved},
-	{"EventInvokeConfig.DestinationConfig", aMap},
+	{"EventInvokeConfig.DestinationConfig", aMap | unlessEmpty},
 	{"EventInvokeConfig.DestinationConfig.OnSuccess", aMap},
 	{"EventInvokeConfig.DestinationConfig.OnSuccess.Type", required},
 	{"EventInvokeConfig.DestinationConfig.OnFailure", aMap},
 	{"EventInvokeConfig.DestinationConfig.OnFailure.Type", required},
-	{"FileSystemConfigs", aList | aCall | global | copied},
-	{"CodeSigningConfigArn", text | global | copied},
-	{"Architectures", aList | aCall | global | copied},
+	{"FileSystemConfigs", global | copied},
+	{"CodeSigningConfigArn", global | copied},
+	{"Architectures", global | copied},
 	{"SnapStart", aMap | global | copied},
-	{"EphemeralStorage", aMap | global | copied},
-	{"FunctionUrlConfig", aMap | global},
-	{"FunctionUrlConfig.Cors", aMap | aCall | closed},
+	{"EphemeralStorage", global | copied},
+	{"FunctionUrlConfig", aMap | global | unlessEmpty},
+	{"FunctionUrlConfig.Cors", aMap | aCall | closed | unlessEmpty},
 	{"FunctionUrlConfig.Cors.AllowCredentials", aBool | aCall},
 	{"FunctionUrlConfig.Cors.AllowHeaders", aList | aCall},
 	{"FunctionUrlConfig.Cors.AllowMethods", aList | aCall},
@@ -56,25 +57,27 @@ var functionProperties = []property{
 	{"RuntimeManagementConfig", global | copied},
 	{"LoggingConfig", global | copied},
 	{"RecursiveLoop", global | copied},
-	{"SourceKMSKeyArn", global},
-	{"TenancyConfig", aMap | global | copied},
+	{"SourceKMSKeyArn", global | unlessEmpty},
+	{"TenancyConfig", global | copied},
 	{"DurableConfig", aMap | global | copied},
-	{"CapacityProviderConfig", aMap | global},
+	{"CapacityProviderConfig", aMap | closed | global | unlessEmpty},
 	{"CapacityProviderConfig.Arn", required},
-	{"FunctionScalingConfig", aMap | global | copied},
+	{"CapacityProviderConfig.ExecutionEnvironmentMemoryGiBPerVCpu", anything},
+	{"CapacityProviderConfig.PerExecutionEnvironmentMaxConcurrency", anything},
+	{"FunctionScalingConfig", aMap | global | copied | unlessEmpty},
 	{"PublishToLatestPublished", global | copied},
 	{"VersionDeletionPolicy", text | global},
 
 	{"AutoPublishCodeSha256", text | resolved},
 	{"Events", aMap},
-	{"FunctionName", text | copied},
-	{"ImageConfig", aMap | copied},
-	{"ImageUri", text},
-	{"InlineCode", text},
+	{"FunctionName", text | copied | unlessEmpty},
+	{"ImageConfig", copied},
+	{"ImageUri", anything},
+	{"InlineCode", anything},
 	{"PackageType", text | copied},
-	{"Policies", aString | aList | aMap},
+	{"Policies", aString | aList | aMap | unlessEmpty},
 	{"Role", text},
-	{"VersionDescription", text},
+	{"VersionDescription", anything},
 }
 
 // Properties that make sense only with an alias, and what SAM says without one.
@@ -85,13 +88,13 @@ var aliasProperties = []struct{ name, complaint string }{
 }
 
 func expandFunction(s *source) {
-	s.checkArchitectures("Architectures")
+	s.checkCapacityProvider()
 	s.checkTenancy()
 	function := s.addMain(s.id, fields{
 		"CapacityProviderConfig": s.capacityProvider(),
 		"Code":                   s.code(),
 		"DeadLetterConfig":       nonEmpty(pick(s.get("DeadLetterQueue"), "TargetArn")),
-		"Tags":                   s.tags("lambda:createdBy"),
+		"Tags":                   s.tags(),
 		"TracingConfig":          when(s.traces(), single("Mode", s.get("Tracing"))),
 	})
 	to := target{id: s.id, name: function.ref(), arn: function.arn(), variable: s.id + ".Arn"}
@@ -122,32 +125,32 @@ func (s *source) traces() bool {
 
 // code returns the Code of a function, from whichever property its PackageType calls for.
 func (s *source) code() value.Value {
-	packageType := s.resolve(s.get("PackageType"))
-	s.oneOf(when(!isCall(packageType), packageType), "PackageType", "Zip", "Image")
+	packageType := nonEmpty(s.get("PackageType"))
+	s.oneOf(packageType, "PackageType", "Zip", "Image")
 	if packageType.Text() == "Image" {
 		for _, name := range []string{"Handler", "Runtime", "Layers"} {
 			if isOn(s.get(name)) {
 				s.fail(s.get(name), "Runtime, Handler, Layers cannot be present when PackageType is of type `Image`")
 			}
 		}
-		if !s.has("ImageUri") {
+		if !isOn(s.get("ImageUri")) {
 			s.fail(packageType, "'ImageUri' must be set.")
 		}
 		return single("ImageUri", s.get("ImageUri"))
 	}
 
-	switch image := s.get("ImageUri").Or(s.get("ImageConfig")); {
-	case !s.has("Runtime") || !s.has("Handler"):
+	switch image := s.get("ImageConfig"); {
+	case !isOn(s.get("Runtime")) || !isOn(s.get("Handler")):
 		s.fail(packageType, "Runtime and Handler needs to be present when PackageType is of type `Zip`").
 			explain("a function needs Runtime and Handler, unless its PackageType is Image")
-	case isGiven(image):
+	case isOn(image):
 		s.fail(image, "ImageUri or ImageConfig cannot be present when PackageType is of type `Zip`")
-	case isOn(s.get("InlineCode")):
+	case s.has("InlineCode"):
 		return object(fields{"ZipFile": s.get("InlineCode"), "SourceKMSKeyArn": s.get("SourceKMSKeyArn")})
 	case s.has("CodeUri"):
 		return s.s3Object("CodeUri").code().With("SourceKMSKeyArn", s.get("SourceKMSKeyArn"))
 	default:
-		s.fail(s.get("InlineCode"), "Only one of 'InlineCode' or 'CodeUri' can be set.").
+		s.fail(value.Value{}, "Only one of 'InlineCode' or 'CodeUri' can be set.").
 			explain("a function needs CodeUri or InlineCode")
 	}
 	return value.Value{}
@@ -155,16 +158,24 @@ func (s *source) code() value.Value {
 
 func (s *source) capacityProvider() value.Value {
 	config := s.get("CapacityProviderConfig")
-	if config.IsAbsent() || isCall(config) {
+	if config.IsAbsent() {
 		return config
 	}
+	// SAM writes 4.0 as 4, which shows in the hash of a version.
+	const ratio = "ExecutionEnvironmentMemoryGiBPerVCpu"
+	if v := config.Get(ratio); v.Kind() == value.KindNumber {
+		config = config.With(ratio, value.Number(strings.TrimSuffix(v.Text(), ".0")).At(v.Range()))
+	}
 	return single("LambdaManagedInstancesCapacityProviderConfig",
-		config.Without("Arn").With("CapacityProviderArn", config.Get("Arn")))
+		withoutNulls(config).Without("Arn").With("CapacityProviderArn", config.Get("Arn")))
 }
 
-func (s *source) checkArchitectures(name string) {
-	for _, architecture := range s.get(name).Items() {
-		s.oneOf(when(!isCall(architecture), architecture), name, "x86_64", "arm64")
+// checkCapacityProvider refuses what needs a capacity provider, or cannot go with one.
+func (s *source) checkCapacityProvider() {
+	s.excludeEachOther("CapacityProviderConfig", "ProvisionedConcurrencyConfig")
+	s.excludeEachOther("CapacityProviderConfig", "VpcConfig")
+	if s.has("FunctionScalingConfig") && !s.has("CapacityProviderConfig") {
+		s.fail(s.get("FunctionScalingConfig"), "'FunctionScalingConfig' requires 'CapacityProviderConfig'.")
 	}
 }
 
@@ -180,6 +191,9 @@ func (s *source) checkTenancy() {
 	if s.has("ProvisionedConcurrencyConfig") {
 		s.fail(s.get("ProvisionedConcurrencyConfig"), unsupported, "Provisioned concurrency", "")
 	}
+	if isOn(s.get("SnapStart")) {
+		s.fail(s.get("SnapStart"), unsupported, "SnapStart", "")
+	}
 	for _, e := range s.events {
 		if !slices.Contains([]string{"Api", "HttpApi"}, e.event.name) {
 			s.fail(s.get("Events", e.name, "Type"), unsupported, "Event source '"+e.event.name+"'",
@@ -191,16 +205,19 @@ func (s *source) checkTenancy() {
 // addFunctionRole gives the function its role. It returns nil if the template supplies one.
 func (s *source) addFunctionRole(function *resource) *resource {
 	supplied := s.get("Role")
+	if supplied.Has("Fn::If") {
+		supplied = s.resolve(supplied)
+	}
 	function.set(supplied, "Properties", "Role")
 	condition, whenTrue, lacking := s.whenLacking(supplied, "Role")
 	if !lacking {
 		return nil
 	}
 	basic := "service-role/AWSLambdaBasicExecutionRole"
-	if s.has("DurableConfig") {
+	if isOn(s.get("DurableConfig")) {
 		basic = "service-role/AWSLambdaBasicDurableExecutionRolePolicy"
 	}
-	role := s.addExecutionRole(s.get("AssumeRolePolicyDocument").Or(trustPolicy("lambda")), s.tags("lambda:createdBy"),
+	role := s.addExecutionRole(s.get("AssumeRolePolicyDocument").Or(trustPolicy("lambda")), s.tags(),
 		s.managedPolicy(basic),
 		when(s.traces(), s.tracingPolicy()),
 		when(isOn(s.get("VpcConfig")), s.managedPolicy("service-role/AWSLambdaVPCAccessExecutionRole")))
@@ -225,10 +242,11 @@ func (s *source) addFunctionRole(function *resource) *resource {
 
 // whenLacking reports whether v can turn out to have no value, so that SAM must
 // generate the resource. If that depends on a condition, it also says how.
+// SAM sees AWS::NoValue only in a branch of Fn::If.
 func (s *source) whenLacking(v value.Value, name string) (condition value.Value, whenTrue, lacking bool) {
 	arguments := v.Get("Fn::If")
 	if !isCall(v) || arguments.IsAbsent() {
-		return value.Value{}, false, v.IsAbsent() || isNoValue(v)
+		return value.Value{}, false, v.IsAbsent()
 	}
 	if !arguments.IsList() || arguments.Len() != 3 {
 		s.fail(v, "Malformed '%s' property: Fn::If requires 3 arguments.", name)
@@ -243,7 +261,7 @@ func (s *source) addFunctionURL(to target) {
 		return
 	}
 	auth := config.Get("AuthType")
-	if !isCall(auth) && auth.Text() != "AWS_IAM" && auth.Text() != "NONE" {
+	if !isCall(config) && !isCall(auth) && auth.Text() != "AWS_IAM" && auth.Text() != "NONE" {
 		s.fail(auth.Or(config), "AuthType is required to configure function property `FunctionUrlConfig`. "+
 			"Please provide either AWS_IAM or NONE.")
 	}

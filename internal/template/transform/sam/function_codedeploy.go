@@ -22,7 +22,7 @@ var predefinedDeployment = sync.OnceValue(func() *regexp.Regexp {
 // shiftTraffic has CodeDeploy move the alias to each new version, as DeploymentPreference says.
 func (s *source) shiftTraffic(alias *resource) {
 	preference := s.get("DeploymentPreference")
-	if !isOn(preference) || isFalse(s.resolve(preference.Get("Enabled"))) {
+	if enabled := s.lookUp(preference.Get("Enabled")); !isOn(preference) || isFalse(enabled) || isOff(enabled) {
 		return
 	}
 	if !preference.Has("Type") {
@@ -33,15 +33,20 @@ func (s *source) shiftTraffic(alias *resource) {
 		return
 	}
 	application := s.share(codeDeployApplication, "AWS::CodeDeploy::Application", fields{"ComputePlatform": str("Lambda")})
-	role := s.get("DeploymentPreference", "Role")
+	role := nonEmpty(preference.Get("Role"))
 	if role.IsAbsent() {
+		policy := "service-role/AWSCodeDeployRoleForLambda"
+		if s.Partition == "aws-iso" || s.Partition == "aws-iso-b" {
+			policy += "Limited"
+		}
 		role = s.share(codeDeployRole, "AWS::IAM::Role", fields{
 			"AssumeRolePolicyDocument": trustPolicy("codedeploy"),
-			"ManagedPolicyArns":        list(s.managedPolicy("service-role/AWSCodeDeployRoleForLambda")),
+			"ManagedPolicyArns":        list(s.managedPolicy(policy)),
 		}).arn()
 	}
+	alarms := preference.Get("Alarms")
 	group := s.addBare(s.id+"DeploymentGroup", "AWS::CodeDeploy::DeploymentGroup", fields{
-		"AlarmConfiguration": eachBranch(nonEmpty(preference.Get("Alarms")), s.alarmConfiguration),
+		"AlarmConfiguration": eachBranch(when(!isNoValue(alarms), alarms), s.alarmConfiguration),
 		"ApplicationName":    application.ref(),
 		"AutoRollbackConfiguration": object(fields{
 			"Enabled": value.Bool(true),
@@ -101,16 +106,22 @@ func deploymentConfigName(name value.Value) value.Value {
 	return name
 }
 
-// settleCodeDeploy makes the shared resources conditional if all who use them are.
+// settleCodeDeploy gives the shared resources the tags that their users propagate,
+// and makes them conditional if all the users are.
 func (t *transformer) settleCodeDeploy() {
 	users := t.sharers[codeDeployApplication]
-	if len(users) == 0 || slices.ContainsFunc(users, func(s *source) bool { return !s.passesCondition() }) {
-		return
+	var tags, condition value.Value
+	for _, user := range users {
+		t.limits.step(tags.Len())
+		tags = tags.Merge(user.propagatedTags())
 	}
-	condition := users[0].anyCondition("ServerlessCodeDeployCondition", users)
+	if len(users) > 0 && !slices.ContainsFunc(users, func(s *source) bool { return !s.passesCondition() }) {
+		condition = users[0].anyCondition("ServerlessCodeDeployCondition", users)
+	}
 	for _, id := range []string{codeDeployApplication, codeDeployRole} {
 		if len(t.sharers[id]) > 0 {
 			t.resources[id].set(condition, "Condition")
+			t.resources[id].set(tagList(tags), "Properties", "Tags")
 		}
 	}
 }

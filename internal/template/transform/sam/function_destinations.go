@@ -29,7 +29,7 @@ func (d destinationType) policy(prefix string, arn value.Value) value.Value {
 
 // bucketPolicy lets a function write records of failures to a bucket.
 func bucketPolicy(prefix string, arn value.Value) value.Value {
-	objects := single("Fn::Join", list(str(""), list(arn, str("/*"))))
+	objects := single("Fn::Join", list(str("/"), list(arn, str("*"))))
 	return inlinePolicy(prefix+"S3Policy", allow(str("s3:PutObject"), objects), allow(str("s3:ListBucket"), arn))
 }
 
@@ -47,9 +47,10 @@ func (s *source) addEventInvokeConfig(alias, role *resource) {
 	if !isOn(settings) {
 		return
 	}
-	config := s.add(s.id+"EventInvokeConfig", "AWS::Lambda::EventInvokeConfig", fields{
-		"FunctionName": ref(s.id), "Qualifier": str("$LATEST"),
+	config := s.addCompanion(s.id+"EventInvokeConfig", "AWS::Lambda::EventInvokeConfig", fields{
+		"DestinationConfig": value.Map(), "FunctionName": ref(s.id), "Qualifier": str("$LATEST"),
 	}).include(withoutNulls(pick(settings, "MaximumEventAgeInSeconds", "MaximumRetryAttempts")))
+	config.body = config.body.Without("DependsOn")
 	if alias != nil {
 		config.set(alias.get("Properties", "Name"), "Properties", "Qualifier")
 		config.dependOn(alias.id)
@@ -67,13 +68,11 @@ func (s *source) addEventInvokeConfig(alias, role *resource) {
 func (s *source) destination(configID string, outcome value.Entry, kind destinationType) value.Value {
 	named := given(outcome.Value.Get("Destination"))
 	condition, whenTrue, lacking := s.whenLacking(named, "Destination")
-	if !lacking {
+	if !lacking || isGiven(named) && condition.IsAbsent() {
 		return named
 	}
 	if kind.generated == "" {
-		if named.IsAbsent() {
-			s.fail(outcome.Value, "Destination is required if Type is not ['SQS', 'SNS']")
-		}
+		s.fail(named.Or(outcome.Value), "Destination is required if Type is not ['SQS', 'SNS']")
 		return named
 	}
 	made := s.add(configID+outcome.Key+kind.suffix, kind.generated, nil)

@@ -7,20 +7,19 @@ import (
 	"formwork/internal/value"
 )
 
-// globalSections are the keys of Globals. The settings of a type that is not
-// supported are let through, since only a resource of that type would use them.
+// globalSections are the keys of Globals.
 var globalSections = []string{
 	"Api", "CapacityProvider", "Function", "HttpApi", "LayerVersion", "SimpleTable", "StateMachine", "WebSocketApi",
 }
 
 func (t *transformer) checkGlobals() {
 	globals := t.document.Get("Globals")
-	if !globals.IsAbsent() && (!globals.IsMap() || globals.Len() == 0) {
+	if !globals.IsAbsent() && !globals.IsMap() {
 		t.report(globals.Range(), globalsInvalid, "It must be a non-empty dictionary").
-			explain("Globals must be a map with at least one section")
+			explain("Globals must be a map")
 	}
 	for _, section := range globals.Entries() {
-		kind, supported := findType(typePrefix + section.Key)
+		kind, _ := findType(typePrefix + section.Key)
 		known := children(kind.properties, "", global)
 		stray, found := strayEntry(section.Value, known)
 		switch {
@@ -31,7 +30,7 @@ func (t *transformer) checkGlobals() {
 		case !section.Value.IsMap():
 			t.report(section.KeyAt, globalsInvalid, "Value of %s must be a dictionary", section.Key).
 				explain("Globals.%s must be a map", section.Key)
-		case supported && found:
+		case found:
 			t.report(stray.KeyAt, globalsInvalid, "'%s' is not a supported property of '%s'. "+
 				"Must be one of the following values - %s", stray.Key, section.Key, quoted(known)).
 				explain("%s cannot be set in Globals.%s", stray.Key, section.Key).suggest(stray.Key, known)
@@ -46,10 +45,10 @@ func (s *source) withGlobals(properties, ignore value.Value) value.Value {
 	if !properties.IsMap() {
 		properties = value.Map()
 	}
-	if ignore.Text() == "*" {
+	if ignore.Text() == "*" || section.IsAbsent() {
 		return properties
 	}
-	for _, name := range asList(ignore) {
+	for _, name := range asList(nonEmpty(ignore)) {
 		if !ignore.IsList() || !globals.Has(name.Text()) {
 			s.fail(name, "Resource %s has invalid resource attribute 'IgnoreGlobals' on item '%s'.", s.id, name).
 				explain("IgnoreGlobals must be \"*\" or a list of properties that Globals sets; it has %s", name).

@@ -21,18 +21,20 @@ var httpAPIProperties = slices.Concat([]property{
 	{"CorsConfiguration.ExposeHeaders", anything},
 	{"CorsConfiguration.MaxAge", anything},
 	{"DefaultRouteSettings", aMap | global},
-	{"Domain", aMap | global | resolved},
+	{"Domain", aMap | literal | global | resolved},
 	{"RouteSettings", aMap | global},
-	{"FailOnWarnings", aBool | aCall | global | copied},
+	{"FailOnWarnings", aBool | aCall | global | copied | unlessEmpty},
 	{"PropagateTags", aBool | aCall | global},
 
 	{"DefinitionBody", aMap},
-	{"DefinitionUri", aString | aMap},
+	{"DefinitionUri", aString | aMap | unlessEmpty},
 	{"Description", text},
 	{"DisableExecuteApiEndpoint", aBool | aCall},
-	{"Name", text},
+	{"Name", anything},
 	{"StageName", text},
 }, authorizerProperties, domainProperties)
+
+const httpSignature = "httpapi:createdBy"
 
 func expandHTTPAPI(s *source) {
 	a := s.apis[s.id]
@@ -47,15 +49,20 @@ func expandHTTPAPI(s *source) {
 		// API Gateway warns of a path that does not start with a slash.
 		a.set(a.body.Get("paths").Without(defaultRoute).With("/"+defaultRoute, item), "paths")
 	}
-	httpAPI := s.addMain(s.id, fields{"Body": a.body, "BodyS3Location": s.definitionLocation()})
+	s.addMain(s.id, fields{"Body": a.body, "BodyS3Location": s.definitionLocation()})
 
 	name := nonEmpty(s.get("StageName")).Or(str(defaultRoute))
-	id := a.stageID(when(name.Text() == defaultRoute, str("ApiGatewayDefault")).Or(name))
+	stage := s.addStageV2(a.stageID(when(name.Text() == defaultRoute, str("ApiGatewayDefault")).Or(name)), name, tags)
+	s.addDomainV2(stage, tags.Or(signature(httpSignature)))
+}
+
+// addStageV2 adds the stage of an HTTP or WebSocket API.
+func (s *source) addStageV2(id string, name, tags value.Value) *resource {
 	stage := s.add(id, "AWS::ApiGatewayV2::Stage", fields{
-		"ApiId": httpAPI.ref(), "AutoDeploy": value.Bool(true), "StageName": name, "Tags": tags,
+		"ApiId": ref(s.id), "AutoDeploy": value.Bool(true), "StageName": name, "Tags": tags,
 	}).include(pick(s.properties, "AccessLogSettings", "DefaultRouteSettings", "RouteSettings", "StageVariables"))
 	s.expose("Stage", stage)
-	a.addHTTPDomain(stage, tags)
+	return stage
 }
 
 // setInfo writes a property into the definition's info, which must not have a value of its own.
@@ -73,22 +80,41 @@ func (a *api) setInfo(name, key string) {
 func (a *api) addHTTPCORS() {
 	const extension = "x-amazon-apigateway-cors"
 	cors := a.resolve(a.get("CorsConfiguration"))
-	if isFalse(cors) || !a.needsDefinition("CorsConfiguration") {
+	if isFalse(cors) || !isOn(cors) || !a.needsDefinition("CorsConfiguration") {
 		return
 	}
-	switch {
-	case isCall(cors):
-		// SAM leaves the keys inside a call as they are written.
-		a.set(cors, extension)
-	case cors.IsMap():
-		for _, entry := range cors.Entries() {
-			if isOn(entry.Value) || entry.Key == "MaxAge" && isGiven(entry.Value) {
-				a.set(entry.Value, extension, strings.ToLower(entry.Key[:1])+entry.Key[1:])
-			}
-		}
-	default:
-		a.set(value.Strings("*"), extension, "allowOrigins")
+	if !cors.IsMap() {
+		cors = single("AllowOrigins", value.Strings("*"))
 	}
+	origins, credentials := cors.Get("AllowOrigins"), isTrue(cors.Get("AllowCredentials"))
+	if credentials && value.Equal(origins, value.Strings("*")) {
+		a.fail(cors.Get("AllowCredentials"), "Unable to add Cors configuration because 'AllowCredentials' "+
+			"can not be true when 'AllowOrigin' is \"'*'\" or not set.")
+	}
+	if isCall(origins) {
+		a.warn(origins.Range(), "SAM puts this call in place of the whole CorsConfiguration; make AllowOrigins a list")
+		cors = origins
+	}
+	if !isCall(cors) {
+		cors = cors.MapChildren(nonEmpty).With("MaxAge", given(cors.Get("MaxAge"))).
+			With("AllowCredentials", when(credentials, cors.Get("AllowCredentials")))
+	}
+	a.expectMap(a.body.Get(extension), "Value of '%s' must be a dictionary according to Swagger spec.", extension)
+	a.set(a.body.Get(extension).Merge(cors.Rewrite(lowerCORSKeys)), extension)
+}
+
+// lowerCORSKeys spells the keys of CorsConfiguration as OpenAPI does.
+func lowerCORSKeys(v value.Value) value.Value {
+	if !v.IsMap() {
+		return v
+	}
+	entries, keys := slices.Clone(v.Entries()), children(httpAPIProperties, "CorsConfiguration", anything)
+	for i, entry := range entries {
+		if slices.Contains(keys, entry.Key) {
+			entries[i].Key = strings.ToLower(entry.Key[:1]) + entry.Key[1:]
+		}
+	}
+	return v.WithEntries(entries)
 }
 
 // addTags writes the tags into the definition, which is how an HTTP API gets them, and returns them.
@@ -97,7 +123,7 @@ func (a *api) addTags() value.Value {
 	if !a.needsDefinition("Tags") && !a.isValid() {
 		return value.Value{}
 	}
-	tags, written := a.get("Tags").With("httpapi:createdBy", str("SAM")), given(a.body.Get("tags"))
+	tags, written := a.get("Tags").Merge(signature(httpSignature)), given(a.body.Get("tags"))
 	if isGiven(written) && !written.IsList() {
 		a.failStructure(written, "Tags in OpenApi DefinitionBody needs to be a list. %s is %s not a list.",
 			written, written.Kind())
@@ -114,7 +140,7 @@ func (a *api) addTags() value.Value {
 	return tags
 }
 
-func (a *api) hasIAMAuthorizer() bool { return isOn(a.get("Auth", "EnableIamAuthorizer")) }
+func (a *api) hasIAMAuthorizer() bool { return isTrue(a.get("Auth", "EnableIamAuthorizer")) }
 
 func (a *api) addHTTPAuth() {
 	if !a.needsDefinition("Auth") {
@@ -131,11 +157,13 @@ func (a *api) addHTTPAuth() {
 	if name == "" {
 		return
 	}
-	a.editAll(func(op operation, definition value.Value) value.Value {
-		if op.method == "any" {
-			a.failStructure(definition, "Could not find %s in %s within DefinitionBody.", anyMethod, op.path).
+	for _, path := range a.paths() {
+		if written := a.body.Get("paths", path, "any"); isGiven(written) {
+			a.failStructure(written, "Could not find %s in %s within DefinitionBody.", anyMethod, path).
 				advise("write %s in place of any", anyMethod)
 		}
+	}
+	a.editAll(func(op operation, definition value.Value) value.Value {
 		if op.method == "options" || isOn(definition.Get("security")) {
 			return definition
 		}
@@ -180,17 +208,17 @@ func (a *api) httpAuthorizer(name string, settings value.Value) value.Value {
 	}
 
 	check("Lambda", "OAuth2", jwtSettings, "FunctionArn", "AuthorizerPayloadFormatVersion")
-	function, role := settings.Get("FunctionArn"), settings.Get("FunctionInvokeRole")
+	function, role, identity := settings.Get("FunctionArn"), settings.Get("FunctionInvokeRole"), settings.Get("Identity")
 	if settings.Get("EnableFunctionDefaultPermissions").IsTrue() {
 		a.permitAuthorizer(name, "${AWS::Partition}", function)
 	}
 	return headerScheme(str("Unused"), "").With(extension, object(fields{
 		"type":                           str("request"),
 		"authorizerUri":                  a.authorizerURI(function),
-		"authorizerCredentials":          when(role.Text() != "NONE", role),
+		"authorizerCredentials":          when(role.Text() != "NONE", nonEmpty(role)),
 		"authorizerPayloadFormatVersion": settings.Get("AuthorizerPayloadFormatVersion"),
-		"authorizerResultTtlInSeconds":   given(settings.Get("Identity", "ReauthorizeEvery")),
+		"authorizerResultTtlInSeconds":   given(identity.Get("ReauthorizeEvery")),
 		"enableSimpleResponses":          nonEmpty(settings.Get("EnableSimpleResponses")),
-		"identitySource":                 nonEmpty(value.Strings(a.identitySources(settings.Get("Identity"))...)),
+		"identitySource":                 when(isOn(identity), value.Strings(a.identitySources(identity)...)),
 	}))
 }

@@ -10,12 +10,13 @@ import (
 var httpEventProperties = []property{
 	{"ApiId", anything},
 	{"Auth", aMap},
-	{"Auth.AuthorizationScopes", aList},
+	{"Auth.AuthorizationScopes", aList | unlessEmpty},
 	{"Method", aString},
 	{"Path", aString},
-	{"PayloadFormatVersion", text},
+	{"PayloadFormatVersion", text | unlessEmpty},
 	{"RouteSettings", aMap},
-	{"TimeoutInMillis", anything},
+	{"Stage", text}, // SAM takes it, but does not use it
+	{"TimeoutInMillis", unlessEmpty},
 }
 
 func expandHTTPEvent(e *source, to target) {
@@ -24,28 +25,25 @@ func expandHTTPEvent(e *source, to target) {
 	if a.editable {
 		a.writeRoute(e, uri)
 	}
-	if settings := e.get("RouteSettings"); isOn(settings) {
+	if settings := e.get("RouteSettings"); isGiven(settings) {
 		key := strings.ToUpper(e.get("Method").Text()) + " " + op.path
-		if op.path == defaultRoute {
-			key = defaultRoute
+		if e.get("Method").Text() == anyMethod {
+			key = op.path
 		}
-		a.properties = a.properties.WithPath([]string{"RouteSettings", key}, a.get("RouteSettings", key).Merge(settings))
+		if e.condition().IsAbsent() {
+			settings = a.get("RouteSettings", key).Merge(settings)
+		}
+		a.properties = a.properties.WithPath([]string{"RouteSettings", key}, onlyIf(e.condition(), settings))
 	}
 
-	// A permission for the default route, or for any method of a plain path, covers this one.
-	covers := func(wider operation) bool {
-		return wider != op && slices.ContainsFunc(branches(a.integration(wider).Get("uri")),
-			func(other value.Value) bool { return value.Equal(other, uri) })
-	}
-	if covers(operation{defaultRoute, anyMethod}) ||
-		!strings.Contains(op.path, "{") && covers(operation{op.path, anyMethod}) {
-		return
-	}
-	path := op.arnPath()
-	switch op {
-	case operation{defaultRoute, anyMethod}:
-		path = "*"
-	case operation{"/" + defaultRoute, anyMethod}:
+	path := op.permissionPath()
+	switch {
+	case op.path == defaultRoute:
+		path = operation{"", op.method}.arnPath()
+	case e.owner.id == to.id && slices.ContainsFunc(branches(a.integration(operation{defaultRoute, anyMethod}).Get("uri")),
+		func(other value.Value) bool { return value.Equal(other, uri) }):
+		return // the permission for the default route covers this one, though SAM misses that for an alias
+	case op == operation{"/" + defaultRoute, anyMethod}:
 		path = defaultRoute
 	}
 	e.permit(e.id+"Permission", to, "apigateway.amazonaws.com", fields{
@@ -69,7 +67,7 @@ func (a *api) writeRoute(e *source, uri value.Value) {
 
 	if name := e.get("Auth", "Authorizer").Or(a.get("Auth", "DefaultAuthorizer")); isOn(e.get("Auth")) && isGiven(name) {
 		a.checkAuthorizer(e, name, a.hasIAMAuthorizer())
-		scopes := when(name.Text() != "AWS_IAM", e.get("Auth", "AuthorizationScopes").Or(a.scopes(name.Text())))
+		scopes := when(name.Text() != "AWS_IAM" && name.Text() != "NONE", e.get("Auth", "AuthorizationScopes").Or(a.scopes(name.Text())))
 		a.edit(op, func(definition value.Value) value.Value { return a.require(op, definition, name.Text(), scopes) })
 	} else if isOn(e.get("Auth")) {
 		e.fail(e.get("Auth"), "'Auth' section requires either an explicit 'Authorizer' set or a 'DefaultAuthorizer' "+

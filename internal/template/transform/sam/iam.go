@@ -59,6 +59,16 @@ func (r *resource) grant(policy value.Value) {
 	}
 }
 
+// grantOnce is grant unless the role has the same document under any name.
+func (r *resource) grantOnce(policy value.Value) {
+	sameDocument := func(other value.Value) bool {
+		return value.Equal(other.Get("PolicyDocument"), policy.Get("PolicyDocument"))
+	}
+	if r != nil && !slices.ContainsFunc(r.get("Properties", "Policies").Items(), sameDocument) {
+		r.grant(policy)
+	}
+}
+
 // addExecutionRole adds the role of a function or state machine, with the given
 // managed policies and those in its Policies.
 func (s *source) addExecutionRole(trust, tags value.Value, managed ...value.Value) *resource {
@@ -72,7 +82,7 @@ func (s *source) addExecutionRole(trust, tags value.Value, managed ...value.Valu
 	for i, policy := range asList(s.get("Policies")) {
 		outcomes := branches(policy)
 		if !slices.ContainsFunc(outcomes, func(v value.Value) bool { return !v.IsString() && !isCall(v) }) {
-			role.attach(s.managedPolicyARN(policy))
+			role.attach(eachBranch(policy, s.managedPolicyARN))
 			continue
 		}
 		role.grant(eachBranch(policy, func(outcome value.Value) value.Value {

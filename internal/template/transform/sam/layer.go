@@ -3,7 +3,7 @@ package sam
 import "strings"
 
 var layerProperties = []property{
-	{"PublishLambdaVersion", aBool | global},
+	{"PublishLambdaVersion", aBool | aCall | global},
 	{"CompatibleArchitectures", aList | aCall | copied},
 	{"CompatibleRuntimes", aList | aCall | copied},
 	{"ContentUri", aString | aMap | required},
@@ -16,12 +16,15 @@ var layerProperties = []property{
 // expandLayer gives the layer an id that follows its declaration, so that a
 // change publishes a new version and the old one can be retained.
 func expandLayer(s *source) {
-	s.checkArchitectures("CompatibleArchitectures")
-	declaration := pick(s.attributes, "Condition", "DependsOn").
+	for _, architecture := range s.get("CompatibleArchitectures").Items() {
+		s.oneOf(when(!isCall(architecture), architecture), "CompatibleArchitectures", "x86_64", "arm64")
+	}
+	declaration := pick(s.attributes, "Condition", "DependsOn", "UpdatePolicy").
 		Merge(object(fields{"Type": str(layerType), "Properties": s.properties}))
+	s.attributes = s.attributes.Without("Metadata", "UpdatePolicy")
 	layer := s.addMain(s.id+hash(single(s.id, declaration)), fields{
 		"Content":   s.s3Object("ContentUri").code(),
-		"LayerName": s.get("LayerName").Or(str(s.id)),
+		"LayerName": nonEmpty(s.get("LayerName")).Or(str(s.id)),
 	})
 	s.renamed[s.id] = layer.id
 

@@ -2,10 +2,17 @@ package sam
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 
 	"formwork/internal/value"
 )
+
+// referenceWithSlash matches a dynamic reference that would be cut in two where the bucket ends.
+var referenceWithSlash = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\{\{resolve:(ssm|ssm-secure|secretsmanager):[\w.-]*/[\w./-]*(:\d+)?\}\}`)
+})
 
 // s3Object is where code or a definition is stored.
 type s3Object struct{ bucket, key, version value.Value }
@@ -19,7 +26,7 @@ func (s *source) s3Object(name string) s3Object {
 		}
 		return s3Object{v.Get("Bucket"), v.Get("Key"), given(v.Get("Version"))}
 	}
-	if strings.Contains(v.Text(), "{{resolve:") {
+	if name != "DefinitionUri" && referenceWithSlash().MatchString(v.Text()) {
 		s.fail(v, "Unsupported dynamic reference detected in '%s'. "+
 			"Please consider using alternative 'FunctionCode' object format.", name).
 			advise("write %s as a map of Bucket and Key", name)

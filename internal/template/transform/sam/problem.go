@@ -57,6 +57,13 @@ func (s *source) fail(culprit value.Value, format string, args ...any) *problem 
 	return p
 }
 
+// warn records something that SAM accepts, but not with the effect that it seems to have.
+func (s *source) warn(at diag.Range, format string, args ...any) {
+	finding := diag.Warningf(Code, at.Or(s.at), "%s: %s", s.root().id, fmt.Sprintf(format, args...))
+	finding.Resource = s.root().id
+	s.warnings.Add(finding)
+}
+
 // failStructure is fail for a problem, mostly in an API's definition, that SAM blames on no resource.
 func (s *source) failStructure(culprit value.Value, format string, args ...any) *problem {
 	return s.fail(culprit, format, args...).introduce(structureInvalid)

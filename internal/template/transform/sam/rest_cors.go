@@ -21,12 +21,19 @@ func (a *api) addCORS() {
 		a.fail(origin, "%sInvalid input. Value for AllowedOrigins is required", structureInvalid).
 			explain("Cors.AllowOrigin cannot be empty")
 	}
-	credentials := cors.Get("AllowCredentials").Kind() == value.KindBool && cors.Get("AllowCredentials").IsTrue()
+	credentials := isTrue(cors.Get("AllowCredentials"))
 	if credentials && origin.Text() == "'*'" {
 		a.fail(cors.Get("AllowCredentials"), "Unable to add Cors configuration because 'AllowCredentials' "+
 			"can not be true when 'AllowOrigin' is \"'*'\" or not set")
 	}
+	done := map[string]bool{}
 	for _, path := range a.paths() {
+		// To API Gateway, /items and /items/ are one resource, which can have only one OPTIONS.
+		resource := strings.TrimRight(path, "/")
+		if done[resource] {
+			continue
+		}
+		done[resource] = true
 		a.editPath(path, func(item value.Value) value.Value {
 			return item.With("options", item.Get("options").Or(preflight(object(fields{
 				"Access-Control-Allow-Credentials": when(credentials, str("'true'")),
@@ -41,9 +48,10 @@ func (a *api) addCORS() {
 
 // allowedMethods lists the methods of a path, quoted as a static header value.
 func allowedMethods(item value.Value) value.Value {
-	methods := slices.DeleteFunc(slices.Clone(httpMethods), func(method string) bool {
-		return method != "options" && !item.Has(method) && !item.Has(anyMethod)
-	})
+	methods := httpMethods
+	if !item.Has(anyMethod) {
+		methods = slices.Sorted(slices.Values(append(item.Keys(), "options")))
+	}
 	return str("'" + strings.ToUpper(strings.Join(methods, ",")) + "'")
 }
 

@@ -14,6 +14,7 @@ var restRouteProperties = []property{
 	{"Method", aString},
 	{"Path", aString},
 	{"RestApiId", anything},
+	{"Stage", text}, // SAM takes it, but does not use it
 }
 
 var restFunctionProperties = slices.Concat(restRouteProperties, []property{
@@ -27,46 +28,59 @@ var restFunctionProperties = slices.Concat(restRouteProperties, []property{
 	{"RequestParameters.*.*.Caching", anything},
 	{"RequestParameters.*.*.Required", anything},
 	{"ResponseTransferMode", anything},
-	{"TimeoutInMillis", anything},
+	{"TimeoutInMillis", unlessEmpty},
 })
 
 var restMachineProperties = slices.Concat(restRouteProperties, []property{{"UnescapeMappingTemplate", aBool}})
 
 func expandRestEvent(e *source, to target) {
 	a, op := e.apis[apiID(e.get("RestApiId"))], e.operation()
-	if !e.startsStateMachine() {
+	if e.startsStateMachine() {
+		e.addEventRole("apigateway", startPolicy(e.id+"Role", to))
+	} else {
 		suffix := "Stage"
 		if stage := a.get("StageName"); stage.IsString() {
 			suffix = when(alphanumeric(stage.Text()) == stage.Text(), stage).Or(str(hash(stage))).Text()
 		}
 		e.permit(e.id+"Permission"+suffix, to, "apigateway.amazonaws.com", fields{
-			"SourceArn": subWith(executeARN(e.Partition, "${__Stage__}/"+op.arnPath()),
+			"SourceArn": subWith(executeARN(e.Partition, "${__Stage__}/"+op.permissionPath()),
 				fields{"__ApiId__": e.get("RestApiId"), "__Stage__": str("*")}),
 		})
 	}
 	switch {
-	case a.editable && a.generated:
+	case !a.editable:
+	case a.get("MergeDefinitions").IsTrue() && !e.startsStateMachine():
+		a.mergeOperation(e, to)
+	case a.generated:
 		if isGiven(a.integration(op)) {
 			e.fail(e.get("Path"), "API method %q defined multiple times for path %q.",
 				strings.ToLower(e.get("Method").Text()), op.path)
 		}
 		a.writeOperation(e, to)
-	case a.editable:
-		// With MergeDefinitions the event writes its operation afresh, and that is laid over the template's.
-		var written value.Value
-		a.edit(op, func(definition value.Value) value.Value {
-			written = definition
-			return value.Map()
-		})
-		a.writeOperation(e, to)
-		a.edit(op, written.Merge)
-	case isOn(e.get("Auth", "OverrideApiAuth")) && a.isValid():
-		if pick(e.get("Auth"), "Authorizer", "ApiKeyRequired", "ResourcePolicy").Len() == 0 {
+	}
+	if isOn(e.get("Auth", "OverrideApiAuth")) && a.isValid() && !e.startsStateMachine() {
+		if pick(e.get("Auth"), "Authorizer", "ApiKeyRequired", "ResourcePolicy").MapChildren(nonEmpty).Len() == 0 {
 			e.fail(e.get("Auth"), "Must define one of: Authorizer, ApiKeyRequired or ResourcePolicy "+
 				"when using the OverrideApiAuth property.")
 		}
 		a.secure(e)
 	}
+}
+
+// mergeOperation writes the event into a definition of its own, and lays that operation over
+// the template's. As in SAM, whatever else the event wrote there, such as a validator, is lost.
+func (a *api) mergeOperation(e *source, to target) {
+	op := e.operation()
+	own := &api{source: a.source, body: single("swagger", str("2.0"))}
+	own.set(value.Map(), "paths", op.path, op.method)
+	own.writeOperation(e, to)
+	a.keyless = append(a.keyless, own.keyless...)
+
+	method := strings.ToLower(e.get("Method").Text())
+	a.editPath(op.path, func(item value.Value) value.Value {
+		a.expectMap(given(item.Get(method)), "Definition of method '%s' for path '%s' should be a map.", method, op.path)
+		return item.With(method, item.Get(method).Merge(own.body.Get("paths", op.path, op.method)))
+	})
 }
 
 func (a *api) writeOperation(e *source, to target) {
@@ -107,7 +121,7 @@ func (a *api) integrateStateMachine(e *source, to target) {
 	a.integrate(e, object(fields{
 		"type":             str("aws"),
 		"uri":              sub("arn:${AWS::Partition}:apigateway:${AWS::Region}:states:action/StartExecution"),
-		"credentials":      e.addEventRole("apigateway", startPolicy(e.id+"Role", to)).arn(),
+		"credentials":      getAtt(e.id+"Role", "Arn"),
 		"requestTemplates": single("application/json", request),
 		"responses": object(fields{
 			"200": single("statusCode", str("200")), "400": single("statusCode", str("400")),

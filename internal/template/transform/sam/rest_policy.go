@@ -16,11 +16,13 @@ var accessLists = []struct{ name, accountEffect, addressOperator, vpcOperator st
 }
 
 // restrictPath adds the statements by which a ResourcePolicy governs the operations on a path.
-func (a *api) restrictPath(path string, policy value.Value) {
+func (a *api) restrictPath(path string, policy, stage value.Value) {
 	var resources []value.Value
-	for _, op := range a.operations(path) {
-		resources = append(resources,
-			subWith("execute-api:/${__Stage__}/"+op.arnPath(), fields{"__Stage__": a.get("StageName")}))
+	for _, item := range branches(a.body.Get("paths", path)) {
+		for _, method := range item.Keys() {
+			resources = append(resources,
+				subWith("execute-api:/${__Stage__}/"+operation{path, method}.arnPath(), fields{"__Stage__": stage}))
+		}
 	}
 	invoke := allow(str("execute-api:Invoke"), list(resources...)).With("Principal", str("*"))
 	deny := func(operator string, condition value.Value) {
@@ -30,8 +32,14 @@ func (a *api) restrictPath(path string, policy value.Value) {
 	}
 	for _, direction := range accessLists {
 		if accounts := policy.Get("AwsAccount" + direction.name); isOn(accounts) {
-			a.addStatements(invoke.With("Effect", str(direction.accountEffect)).
-				With("Principal", single("AWS", list(asList(accounts)...))))
+			statement := invoke.With("Effect", str(direction.accountEffect)).
+				With("Principal", single("AWS", list(asList(accounts)...)))
+			if existing := asList(a.body.Get(policyKey, "Statement")); len(existing) > 0 {
+				// SAM does not look for a repetition here.
+				a.limits.step(len(existing))
+				statement = list(existing...).Append(statement)
+			}
+			a.setStatements(statement)
 		}
 	}
 	for _, direction := range accessLists {
@@ -71,6 +79,10 @@ func (a *api) addStatements(statements value.Value) {
 	if existing := a.body.Get(policyKey, "Statement"); isGiven(existing) {
 		statements = a.limits.appendNew(existing, asList(statements)...)
 	}
+	a.setStatements(statements)
+}
+
+func (a *api) setStatements(statements value.Value) {
 	a.set(str("2012-10-17"), policyKey, "Version")
 	a.set(statements, policyKey, "Statement")
 }

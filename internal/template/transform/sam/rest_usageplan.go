@@ -18,12 +18,17 @@ func (a *api) addUsagePlan(stage *resource) {
 	if mode.Text() == "SHARED" {
 		prefix, add = sharedPlanPrefix, a.share
 	}
-	plan := add(prefix+"UsagePlan", "AWS::ApiGateway::UsagePlan", nil).include(settings.Without("CreateUsagePlan"))
+	plan := add(prefix+"UsagePlan", "AWS::ApiGateway::UsagePlan", nil)
+	// A shared plan and its key have the settings and tags of their last API.
+	tags := tagList(a.propagatedTags())
+	plan.set(pick(plan.get("Properties"), "ApiStages").Merge(settings.Without("CreateUsagePlan")), "Properties")
+	plan.include(single("Tags", tags))
 	plan.extend([]value.Value{object(fields{"ApiId": ref(a.id), "Stage": stage.ref()})}, "Properties", "ApiStages")
 	plan.dependOn(a.id)
 
 	key := add(prefix+"ApiKey", "AWS::ApiGateway::ApiKey", fields{"Enabled": value.Bool(true)})
 	key.extend([]value.Value{object(fields{"RestApiId": ref(a.id), "StageName": stage.ref()})}, "Properties", "StageKeys")
+	key.set(tags, "Properties", "Tags")
 	key.dependOn(plan.id)
 
 	add(prefix+"UsagePlanKey", "AWS::ApiGateway::UsagePlanKey", fields{

@@ -35,6 +35,7 @@ const (
 	stateMachineType = typePrefix + "StateMachine"
 	restAPIType      = typePrefix + "Api"
 	httpAPIType      = typePrefix + "HttpApi"
+	webSocketType    = typePrefix + "WebSocketApi"
 	layerType        = typePrefix + "LayerVersion"
 	connectorType    = typePrefix + "Connector"
 )
@@ -48,14 +49,29 @@ type resourceType struct {
 	expand     func(*source)
 }
 
-// resourceTypes lists the types in the order of expansion: events add routes to
-// APIs, and connectors read what all the others became.
+// round orders the expansion: events add routes to APIs, and connectors read what all the others became.
+// Within a round the template's order decides, as for the attributes of a domain that APIs share.
+func (r resourceType) round() int {
+	switch r.name {
+	case functionType:
+		return 0
+	case stateMachineType:
+		return 1
+	case connectorType:
+		return 3
+	}
+	return 2
+}
+
 func resourceTypes() []resourceType {
 	return []resourceType{
 		{functionType, "AWS::Lambda::Function", functionProperties, expandFunction},
 		{stateMachineType, "AWS::StepFunctions::StateMachine", stateMachineProperties, expandStateMachine},
 		{restAPIType, "AWS::ApiGateway::RestApi", restAPIProperties, expandRestAPI},
 		{httpAPIType, "AWS::ApiGatewayV2::Api", httpAPIProperties, expandHTTPAPI},
+		{webSocketType, "AWS::ApiGatewayV2::Api", webSocketProperties, expandWebSocketAPI},
+		{typePrefix + "GraphQLApi", "AWS::AppSync::GraphQLApi", graphQLProperties, expandGraphQLAPI},
+		{typePrefix + "CapacityProvider", "AWS::Lambda::CapacityProvider", capacityProviderProperties, expandCapacityProvider},
 		{typePrefix + "SimpleTable", "AWS::DynamoDB::Table", tableProperties, expandTable},
 		{layerType, "AWS::Lambda::LayerVersion", layerProperties, expandLayer},
 		{typePrefix + "Application", "AWS::CloudFormation::Stack", applicationProperties, expandApplication},
@@ -126,11 +142,11 @@ func Transform(document value.Value, in Input) (result value.Value, findings dia
 	t.checkGlobals()
 	t.readResources()
 	t.declareRoutes()
-	for _, kind := range resourceTypes() {
-		for _, s := range t.sources {
-			if s.kind.name == kind.name && !s.failed {
-				s.expand()
-			}
+	for _, s := range slices.SortedStableFunc(slices.Values(t.sources), func(a, b *source) int {
+		return a.kind.round() - b.kind.round()
+	}) {
+		if !s.failed {
+			s.expand()
 		}
 	}
 	t.settleCodeDeploy()

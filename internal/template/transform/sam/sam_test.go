@@ -175,14 +175,19 @@ func TestOtherPartitions(t *testing.T) {
 }
 
 func TestResultPointsAtTheSource(t *testing.T) {
-	resources := transform(t, service, sam.Input{})
-	for path, want := range map[string]string{
+	checkLines(t, transform(t, service, sam.Input{}), map[string]string{
 		"Site/Properties/Timeout":                         "Timeout: 9",
 		"SiteRole/Properties/AssumeRolePolicyDocument":    "Site:",
 		"SiteRole/Properties/ManagedPolicyArns/1":         "Policies:",
 		"SiteHomePermissionProd/Properties/Action":        "Home:",
 		"ServerlessRestApiProdStage/Properties/StageName": "Home:",
-	} {
+	})
+}
+
+// checkLines checks how the line starts that each path in the resources points at.
+func checkLines(t *testing.T, resources value.Value, lines map[string]string) {
+	t.Helper()
+	for path, want := range lines {
 		at := resources.Follow(strings.Split(path, "/")).Range()
 		if at.IsZero() || !strings.HasPrefix(strings.TrimSpace(at.File.Line(at.Line)), want) {
 			t.Errorf("%s points at %q, want the line with %q", path, at, want)

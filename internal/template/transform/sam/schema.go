@@ -10,7 +10,7 @@ import (
 
 // property is a row in the table of a resource or event type. Its path has dots
 // between steps, and * for every key of a map or item of a list. A parent comes
-// before its children.
+// before its children. A row that is only * lets other properties through, with a warning.
 type property struct {
 	path  string
 	rules rule
@@ -29,10 +29,12 @@ const (
 	aCall // an intrinsic function
 
 	required
-	closed   // a map with no keys but those in the table
-	global   // may be set in Globals
-	copied   // goes to the generated resource under the same name
-	resolved // references to parameters are replaced by their values first
+	closed      // a map with no keys but those in the table
+	literal     // a map that SAM must read, and so not a call
+	global      // may be set in Globals
+	copied      // goes to the generated resource under the same name
+	resolved    // references to parameters are replaced by their values first
+	unlessEmpty // counts as absent if it is false, zero or empty; not for a path with *
 
 	anything rule = 0
 	kinds         = aString | aNumber | aBool | aList | aMap | aCall
@@ -61,6 +63,15 @@ func (r rule) accepts(v value.Value) bool {
 	return r&kinds == 0 || r&aCall != 0 && isCall(v) || slices.Contains(r.allowed(), v.Kind())
 }
 
+// under returns the rows as children of a path.
+func under(parent string, rows []property) []property {
+	moved := slices.Clone(rows)
+	for i := range moved {
+		moved[i].path = parent + "." + moved[i].path
+	}
+	return moved
+}
+
 // children returns the keys that the table lists right under a path, if they have all the given rules.
 func children(table []property, parent string, rules rule) []string {
 	if parent != "" {
@@ -83,7 +94,9 @@ func (s *source) copied(table []property) value.Value {
 // check resolves and checks the properties of s by the table of its type.
 func (s *source) check(typeName string, table []property) {
 	known := children(table, "", anything)
-	if entry, found := strayEntry(s.properties, known); found {
+	if entry, found := strayEntry(s.properties, known); found && slices.Contains(known, "*") {
+		s.warn(entry.KeyAt, "SAM ignores %s, which is not a property of %s", entry.Key, typeName)
+	} else if found {
 		s.fail(entry.Value, "property %s not defined for resource of type %s", entry.Key, typeName).
 			introduce(resourceInvalid(s.id)).atKey(entry).
 			explain("%s has no property %s", typeName, entry.Key).suggest(entry.Key, known)
@@ -94,7 +107,11 @@ func (s *source) check(typeName string, table []property) {
 		}
 	}
 	for _, p := range table {
-		s.checkPath(table, p, s.properties, "", strings.Split(p.path, "."))
+		steps := strings.Split(p.path, ".")
+		s.checkPath(table, p, s.properties, "", steps)
+		if p.rules&unlessEmpty != 0 && isOff(s.properties.Get(steps...)) {
+			s.properties = s.properties.WithPath(steps, value.Value{})
+		}
 	}
 }
 
@@ -140,6 +157,9 @@ func (s *source) checkValue(table []property, p property, v value.Value, path st
 		}
 		failure.explain("%s must be %s, not %s", path, strings.Join(expected, " or "), actual)
 	}
+	if p.rules&literal != 0 && isCall(v) {
+		s.fail(v, "Property '%s' should be a map.", path).explain("%s must be written out, not a call of %s", path, v.Keys()[0])
+	}
 	if p.rules&closed == 0 || p.rules&aCall != 0 && isCall(v) {
 		return
 	}
@@ -167,4 +187,11 @@ func (s *source) oneOf(v value.Value, name string, choices ...string) bool {
 			explain("%s must be one of %s, not %s", name, strings.Join(choices, ", "), v).suggest(v.Text(), choices)
 	}
 	return valid
+}
+
+// excludeEachOther checks that at most one of two dotted paths has a value.
+func (s *source) excludeEachOther(first, second string) {
+	if other := s.get(strings.Split(second, ".")...); s.has(strings.Split(first, ".")...) && isGiven(other) {
+		s.fail(other, "Cannot specify '%s' and '%s' together.", first, second)
+	}
 }

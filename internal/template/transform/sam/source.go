@@ -31,20 +31,25 @@ type source struct {
 	name  string // its key in Events
 }
 
+// inheritedAttributes go to every resource that a source makes. SAM drops what is not among resourceAttributes.
+var (
+	inheritedAttributes = []string{"Condition", "DeletionPolicy", "UpdateReplacePolicy"}
+	resourceAttributes  = slices.Concat(inheritedAttributes, []string{"DependsOn", "Metadata", "UpdatePolicy"})
+)
+
 // addSource reads and checks the declaration of a SAM resource.
 func (t *transformer) addSource(entry value.Entry, position int) *source {
 	declaration, typeName := entry.Value, entry.Value.Get("Type")
 	kind, known := findType(typeName.Text())
 	s := &source{transformer: t, id: entry.Key, at: entry.KeyAt, kind: kind, position: position}
-	s.attributes = declaration.Without("Type", "Properties", "IgnoreGlobals")
+	s.attributes = pick(declaration, resourceAttributes...).With("DependsOn", nonEmpty(declaration.Get("DependsOn")))
 	t.sources = append(t.sources, s)
 	t.limits.countSource(s.at)
 
 	properties := declaration.Get("Properties")
 	switch {
 	case !known:
-		s.fail(typeName, "%s is not supported by formwork.", typeName).
-			advise("declare the resources that it stands for").suggest(typeName.Text(), Types())
+		s.fail(typeName, "%s is not a SAM resource type.", typeName).suggest(typeName.Text(), Types())
 		return s
 	case s.id == "" || alphanumeric(s.id) != s.id:
 		s.fail(value.Value{}, "Logical ids must be alphanumeric.")
@@ -52,6 +57,9 @@ func (t *transformer) addSource(entry value.Entry, position int) *source {
 		s.fail(properties, "Attribute 'Properties' should be a map.")
 	case isGiven(s.condition()) && !s.condition().IsString():
 		s.fail(s.condition(), "Every Condition member must be a string.")
+	}
+	for _, entry := range pick(declaration, children(kind.properties, "", anything)...).Without("Type", "Description").Entries() {
+		s.warn(entry.KeyAt, "SAM ignores %s, because it is not under Properties", entry.Key)
 	}
 	s.properties = withoutNulls(s.withGlobals(properties, declaration.Get("IgnoreGlobals")))
 	t.limits.spend(t.limits.read, s.properties)
@@ -88,16 +96,22 @@ func (s *source) condition() value.Value { return given(s.root().attributes.Get(
 // addMain adds the resource that takes the place of s. It gets all the
 // attributes, and the properties that the table marks as copied.
 func (s *source) addMain(id string, properties fields) *resource {
-	r := s.add(id, s.kind.becomes, properties)
-	r.body = r.body.Merge(s.attributes)
+	r := s.addCompanion(id, s.kind.becomes, properties)
 	r.set(s.copied(s.kind.properties).Merge(r.get("Properties")), "Properties")
+	return r
+}
+
+// addCompanion adds a resource that has all the attributes of s, such as DependsOn and Metadata.
+func (s *source) addCompanion(id, resourceType string, properties fields) *resource {
+	r := s.addBare(id, resourceType, properties)
+	r.body = r.body.Merge(s.attributes)
 	return r
 }
 
 // add adds a resource, which inherits the condition and retention policies of s.
 func (s *source) add(id, resourceType string, properties fields) *resource {
 	r := s.addBare(id, resourceType, properties)
-	r.body = r.body.Merge(pick(s.root().attributes, "Condition", "DeletionPolicy", "UpdateReplacePolicy"))
+	r.body = r.body.Merge(pick(s.root().attributes, inheritedAttributes...))
 	return r
 }
 
@@ -135,34 +149,40 @@ func (s *source) share(id, resourceType string, properties fields) *resource {
 // expose lets the template refer to r as LogicalId.name.
 func (s *source) expose(name string, r *resource) { s.renamed[s.root().id+"."+name] = r.id }
 
-// propagateTags gives the resource's Tags to what it made, if PropagateTags asks for that.
-// They replace even SAM's own createdBy tag.
+// propagatedTags returns the resource's Tags if PropagateTags asks for them to be passed on.
+func (s *source) propagatedTags() value.Value {
+	return when(isOn(s.get("PropagateTags")), nonEmpty(s.get("Tags")))
+}
+
+// propagateTags gives those tags to what s made. They replace even SAM's own createdBy tag.
 func (s *source) propagateTags() {
-	if !s.get("PropagateTags").IsTrue() || s.get("Tags").Len() == 0 {
-		return
-	}
-	tags := tagList(s.get("Tags"))
+	tags := tagList(s.propagatedTags())
 	for _, r := range s.made {
-		if slices.Contains(propagatedTypes, r.get("Type").Text()) {
+		if isGiven(tags) && slices.Contains(propagatedTypes, r.get("Type").Text()) {
 			r.set(tags, "Properties", "Tags")
 		}
 	}
 }
 
 var propagatedTypes = []string{
-	"AWS::ApiGateway::ApiKey", "AWS::ApiGateway::DomainName", "AWS::ApiGateway::DomainNameV2",
-	"AWS::ApiGateway::RestApi", "AWS::ApiGateway::Stage", "AWS::ApiGateway::UsagePlan",
-	"AWS::CodeDeploy::Application", "AWS::CodeDeploy::DeploymentGroup", "AWS::IAM::Role", "AWS::IoT::TopicRule",
+	"AWS::ApiGateway::DomainName", "AWS::ApiGateway::DomainNameV2",
+	"AWS::ApiGateway::RestApi", "AWS::ApiGateway::Stage",
+	"AWS::ApiGateway::DomainNameAccessAssociation", "AWS::CodeDeploy::DeploymentGroup", "AWS::IAM::Role", "AWS::IoT::TopicRule",
 	"AWS::Lambda::Function", "AWS::SNS::Topic", "AWS::SQS::Queue", "AWS::StepFunctions::StateMachine",
 }
 
-// tags returns the Tags property as a list, after a tag by which SAM signs its work.
-func (s *source) tags(signature string) value.Value {
-	for _, tag := range pick(s.get("Tags"), signature, applicationTag, versionTag).Entries() {
+const lambdaSignature = "lambda:createdBy"
+
+// signature returns a tag by which SAM signs its work.
+func signature(key string) value.Value { return single(key, str("SAM")) }
+
+// tags returns the Tags of a function or application as a list, after SAM's signature.
+func (s *source) tags() value.Value {
+	for _, tag := range pick(s.get("Tags"), lambdaSignature, applicationTag, versionTag).Entries() {
 		s.fail(tag.Value, "%s is a reserved Tag key name and cannot be set on your resource. "+
 			"Please change the tag key in the input.", tag.Key)
 	}
-	return tagList(object(fields{signature: str("SAM")}).Merge(s.get("Tags")))
+	return tagList(signature(lambdaSignature).Merge(s.get("Tags")))
 }
 
 // tagList turns SAM's map of tags into CloudFormation's list.

@@ -9,17 +9,17 @@ import (
 
 var stateMachineProperties = []property{
 	{"PropagateTags", aBool | aCall | global},
-	{"AutoPublishAlias", aString | resolved},
-	{"Definition", aMap},
+	{"AutoPublishAlias", aString},
+	{"Definition", aMap | unlessEmpty},
 	{"DefinitionSubstitutions", aMap},
-	{"DefinitionUri", aString | aMap},
-	{"DeploymentPreference", aMap},
+	{"DefinitionUri", aString | aMap | unlessEmpty},
+	{"DeploymentPreference", aMap | unlessEmpty},
 	{"Events", aMap},
 	{"Logging", aMap},
 	{"Name", text},
 	{"PermissionsBoundary", text},
 	{"Policies", aString | aList | aMap},
-	{"Role", text},
+	{"Role", text | unlessEmpty},
 	{"RolePath", anything},
 	{"Tags", aMap},
 	{"Tracing", aMap},
@@ -37,7 +37,7 @@ func expandStateMachine(s *source) {
 		s.fail(s.get("Policies"), "Specify either 'Role' or 'Policies' property and not both.")
 	}
 	definition, substitutions := extractCalls(s.get("Definition"))
-	tags := s.tags("stateMachine:createdBy")
+	tags := tagList(signature("stateMachine:createdBy").Merge(s.get("Tags")))
 	machine := s.addMain(s.id, fields{
 		"DefinitionS3Location":    s.definitionLocation(),
 		"DefinitionString":        when(s.has("Definition"), definitionString(definition)),
@@ -63,24 +63,32 @@ func expandStateMachine(s *source) {
 	s.propagateTags()
 }
 
-// extractCalls moves each intrinsic function out of a definition, which is about to
+// extractCalls moves each intrinsic function and dynamic reference out of a definition, which is about to
 // become text, into a substitution. They are numbered in the order of that text.
 func extractCalls(definition value.Value) (plain, substitutions value.Value) {
 	var found []value.Entry
 	var extract func(value.Value) value.Value
 	extract = func(v value.Value) value.Value {
-		if isCall(v) {
+		if isCall(v) || isDynamicReference(v) {
 			name := "definition_substitution_" + strconv.Itoa(len(found)+1)
 			found = append(found, value.Pair(name, v))
 			return str("${" + name + "}")
 		}
-		if v.IsMap() {
-			v = v.WithEntries(sortedEntries(v))
-		}
-		return v.MapChildren(extract)
+		return sorted(v).MapChildren(extract)
 	}
-	plain = extract(definition)
+	plain = sorted(definition).MapChildren(extract)
 	return plain, value.Map(found...)
+}
+
+func sorted(v value.Value) value.Value {
+	if !v.IsMap() {
+		return v
+	}
+	return v.WithEntries(sortedEntries(v))
+}
+
+func isDynamicReference(v value.Value) bool {
+	return strings.HasPrefix(v.Text(), "{{resolve:") && strings.HasSuffix(v.Text(), "}}")
 }
 
 func definitionString(definition value.Value) value.Value {
@@ -107,7 +115,7 @@ func (s *source) publishStateMachine(machine *resource) *resource {
 		version.set(version.get(policy).Or(str("Retain")), policy)
 	}
 	preference := s.get("DeploymentPreference").Or(single("Type", str("ALL_AT_ONCE")))
-	return s.add(s.id+"Alias"+alphanumeric(name.Text()), "AWS::StepFunctions::StateMachineAlias", fields{
+	return s.add(s.id+"Alias"+name.Text(), "AWS::StepFunctions::StateMachineAlias", fields{
 		"Name":                 name,
 		"DeploymentPreference": preference.With("StateMachineVersionArn", version.ref()),
 	})

@@ -1,13 +1,13 @@
 package sam
 
 var tableProperties = []property{
-	{"SSESpecification", aMap | global | copied},
-	{"PointInTimeRecoverySpecification", copied},
-	{"PrimaryKey", aMap},
-	{"PrimaryKey.Name", required},
+	{"SSESpecification", aMap | global | copied | unlessEmpty},
+	{"PointInTimeRecoverySpecification", copied | unlessEmpty},
+	{"PrimaryKey", aMap | literal | unlessEmpty},
+	{"PrimaryKey.Name", aString | required},
 	{"PrimaryKey.Type", required},
-	{"ProvisionedThroughput", aMap | copied},
-	{"TableName", text | copied},
+	{"ProvisionedThroughput", aMap | copied | unlessEmpty},
+	{"TableName", text | copied | unlessEmpty},
 	{"Tags", aMap},
 }
 

@@ -74,6 +74,12 @@ func isOn(v value.Value) bool {
 	}
 }
 
+// isOff reports whether v is written, but as something that SAM takes for false. The string "false" is not.
+func isOff(v value.Value) bool { return !v.IsAbsent() && !isOn(v) }
+
+// isTrue reports whether v is the boolean true. Where SAM asks for that, the string "true" will not do.
+func isTrue(v value.Value) bool { return v.Kind() == value.KindBool && v.IsTrue() }
+
 func isFalse(v value.Value) bool { return strings.EqualFold(v.Text(), "false") }
 
 // isCall reports whether v is a call of an intrinsic function.

@@ -3,7 +3,7 @@ Parameters:
 Globals:
   Function: {Runtime: python3.13, Handler: app.handle, Timout: 5}
 Resources:
-  Graph: {Type: AWS::Serverless::GraphQLApi}
+  Graph: {Type: AWS::Serverless::GraphqlApi}
   Published:
     Type: AWS::Serverless::Application
     Properties:
@@ -54,3 +54,17 @@ Resources:
   Link:
     Type: AWS::Serverless::Connector
     Properties: {Source: {Id: Shop}, Destination: {Id: Raeder}, Permissions: [Write]}
+  Unfed:
+    Type: AWS::Serverless::GraphQLApi
+    Properties:
+      Auth: {Type: AWS_IAM}
+      SchemaInline: "type Query {note: String}"
+      DataSources: {Lambda: {Notes: {FunctionArn: notes-arn}}}
+      Functions:
+        read: {DataSource: Ntoes, InlineCode: code, Runtime: {Name: APPSYNC_JS, Version: 1.0.0}}
+  Unrouted:
+    Type: AWS::Serverless::WebSocketApi
+    Properties:
+      RouteSelectionExpression: $request.body.action
+      Routes:
+        send-message: {FunctionArn: send-arn}
