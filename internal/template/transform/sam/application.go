@@ -27,6 +27,7 @@ func expandApplication(s *source) {
 	if location.IsMap() {
 		id, version := s.repositorySetting("ApplicationId"), s.repositorySetting("SemanticVersion")
 		if strings.Contains(id.Text(), "{{resolve:ssm:") {
+			//nolint:misspell // SAM's own spelling
 			s.fail(id, "Serverless Application Repostiory does not support dynamic reference in 'ApplicationId' property.").
 				explain("ApplicationId cannot be a dynamic reference")
 		}
@@ -51,7 +52,8 @@ func (s *source) repositorySetting(name string) value.Value {
 	case !isOn(v):
 		s.fail(v, "Property '%s' is required.", name)
 	case v.IsMap():
-		s.fail(v, "Property '%s' cannot be resolved. Only FindInMap and Ref intrinsic functions are supported.", name)
+		s.fail(v, "Property '%s' cannot be resolved. Only FindInMap and Ref intrinsic functions are supported.", name).
+			advise("write it out, or take it from a parameter or a mapping")
 	case !v.IsString():
 		s.fail(v, "Property 'Location.%s' should be a string.", name)
 	}

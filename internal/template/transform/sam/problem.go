@@ -100,9 +100,8 @@ func (p *problem) introduce(preface string) *problem {
 	return p
 }
 
-func (p *problem) advise(format string, args ...any) *problem {
+func (p *problem) advise(format string, args ...any) {
 	p.finding = p.finding.WithFix(format, args...)
-	return p
 }
 
 func (p *problem) suggest(word string, candidates []string) {
