@@ -126,7 +126,7 @@ var usualTypes = map[string]string{
 	"role": "IAM::Role", "policy": "IAM::ManagedPolicy", "boundary": "IAM::ManagedPolicy", "user": "IAM::User", "principal": "IAM::Role",
 	"key": "KMS::Key", "kms": "KMS::Key", "cert": "CertificateManager::Certificate", "certificate": "CertificateManager::Certificate",
 	"function": "Lambda::Function", "lambda": "Lambda::Function", "token": "Lambda::Function", "layer": "Lambda::LayerVersion",
-	"queue": "SQS::Queue", "sqs": "SQS::Queue", "dlq": "SQS::Queue", "topic": "SNS::Topic", "sns": "SNS::Topic", "bucket": "S3::Bucket",
+	"queue": "SQS::Queue", "sqs": "SQS::Queue", "dlq": "SQS::Queue", "deadletter": "SQS::Queue", "topic": "SNS::Topic", "sns": "SNS::Topic", "bucket": "S3::Bucket",
 	"secret": "SecretsManager::Secret", "stream": "Kinesis::Stream", "table": "DynamoDB::Table", "cluster": "ECS::Cluster",
 	"bus": "Events::EventBus", "loggroup": "Logs::LogGroup", "identity": "SES::EmailIdentity", "webacl": "WAFv2::WebACL",
 	"loadbalancer": "ElasticLoadBalancingV2::LoadBalancer", "alb": "ElasticLoadBalancingV2::LoadBalancer", "nlb": "ElasticLoadBalancingV2::LoadBalancer",

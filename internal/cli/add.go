@@ -94,6 +94,7 @@ func (a *app) add(ctx context.Context, client *control.Client, request action.De
 	if err := a.checkReplaceable(name, base.Body); err != nil {
 		return result, err
 	}
+	a.log.printFindings(fragment.Findings)
 	fragment.Fill(&request)
 	request.Template, request.WrittenOut = engine.Source{FileName: name, Origin: a.origin(name), Body: merged.Text}, true
 	if result, err = a.deploy(ctx, client, request, flags, addition{name, merged, fragment}); err != nil || !result.succeeded() {

@@ -90,7 +90,7 @@ func (a *app) deployAll(ctx context.Context, flags *deployFlags, operation opera
 		}
 	}
 	for i, s := range stacks {
-		if len(stacks) > 1 {
+		if i > 0 {
 			a.log.line("")
 		}
 		if err := a.deployOne(ctx, client, flags, operation, s, len(stacks) == 1); err != nil {

@@ -31,7 +31,7 @@ func (a *app) inspect(ctx context.Context, flags *deployFlags, args []string) (i
 		return inspection, restored(files, err)
 	}
 	files.Restore(inspection.Findings)
-	a.log.printFindings(inspection.Findings)
+	a.log.printFindings(slices.Concat(files.Findings, inspection.Findings))
 	return inspection, nil
 }
 

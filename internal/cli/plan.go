@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +40,7 @@ func (a *app) planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.stageAssets(ctx, s, &request)
 			plan, err := control.Call(ctx, client, (*action.Service).Plan, request)
 			if err != nil {
 				return restored(files, err)
@@ -93,5 +96,22 @@ func nameConstructs(s project.Stack, changes []explain.Change) {
 		}
 		rename(change.Causes)
 		nameConstructs(s, change.Nested)
+	}
+}
+
+// stageAssets lets a plan see what the CDK would publish first, its nested templates too.
+func (a *app) stageAssets(ctx context.Context, s project.Stack, request *action.DeployRequest) {
+	if s.Assembly == nil {
+		return
+	}
+	scope, around := request.Stack.Within, a.surroundings()
+	for _, asset := range s.Assembly.Assets {
+		bucket := asset.Bucket(scope)
+		if request.AssetBuckets = append(request.AssetBuckets, bucket); !strings.HasSuffix(asset.Name, ".nested.template.json") {
+			continue
+		}
+		if data, err := asset.Read(ctx, around, around.BoundsOf(s.Folder)); err == nil { // else the plan says that it is missing
+			request.Staged["https://s3."+scope.Region+"."+scope.URLSuffix()+"/"+bucket+"/"+asset.Key] = string(data)
+		}
 	}
 }

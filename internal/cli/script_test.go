@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -70,7 +71,7 @@ func TestStories(t *testing.T) {
 					return nil
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
-					"formwork": formwork, "api": api, "rest": rest, "fix": fix, "edit": edit, "capture": capture,
+					"formwork": formwork, "api": api, "rest": rest, "fix": fix, "edit": edit, "capture": capture, "later": later,
 				},
 			})
 		})
@@ -169,4 +170,9 @@ func send(ts *testscript.TestScript, method, path string, header http.Header, bo
 	if _, err := io.Copy(ts.Stdout(), response.Body); err != nil || response.StatusCode >= http.StatusMultipleChoices {
 		ts.Fatalf("%s, %v", response.Status, err)
 	}
+}
+
+// later makes a file seem to have been changed after all others.
+func later(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.Chtimes(ts.MkAbs(args[0]), time.Time{}, time.Now().Add(time.Minute)))
 }

@@ -19,15 +19,15 @@ var errUndone = errors.New("the transaction is undone")
 // Forecast makes a stack's requests in a transaction that is then undone. No time passes in it.
 type Forecast struct {
 	tx *Tx
-	// uploads is the bucket to which the deployment has yet to upload its files.
-	uploads string
+	// uploads are the buckets to which the deployment has yet to upload its files.
+	uploads []string
 	// insisting is the change that goes ahead whatever the rules say, and refusals is what they said.
 	insisting *Change
 	refusals  []*Refusal
 }
 
-// Forecast runs work on the cloud as it is, and leaves no trace of it. Objects in the bucket of uploads are assumed to exist.
-func (c *Cloud) Forecast(scope aws.Scope, uploads string, work func(*Forecast)) error {
+// Forecast runs work on the cloud as it is, and leaves no trace of it. Objects in the buckets of uploads are assumed to exist.
+func (c *Cloud) Forecast(scope aws.Scope, uploads []string, work func(*Forecast)) error {
 	err := c.Do(scope, func(tx *Tx) error {
 		defer func(vague map[string]bool) { c.vague = vague }(c.vague)
 		c.vague, tx.log.forecast = maps.Clone(c.vague), &Forecast{tx: tx, uploads: uploads}
@@ -45,7 +45,7 @@ func (tx *Tx) IsForecast() bool { return tx.log.forecast != nil }
 
 // AssumesObjects reports whether an object that a bucket lacks is taken to exist, since nobody could upload it yet.
 func (tx *Tx) AssumesObjects(bucket string) bool {
-	return tx.cloud.config.Rehearsal || tx.IsForecast() && tx.log.forecast.uploads == bucket
+	return tx.cloud.config.Rehearsal || tx.IsForecast() && slices.Contains(tx.log.forecast.uploads, bucket)
 }
 
 // Try makes a request. If it fails, nothing has changed.

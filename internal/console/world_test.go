@@ -92,7 +92,7 @@ func (w world) packaged(body string, files map[string]string) string {
 	for name, text := range files {
 		w.check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	project, err := upload.Target{Client: control.Local(w.host)}.Package(w.Context(), home(), "app.yaml", packaging.Surroundings{Dir: dir})
+	project, err := upload.Target{Client: control.Local(w.host)}.Package(w.Context(), home(), "app.yaml", "", packaging.Surroundings{Dir: dir})
 	w.check(err)
 	w.check(project.Upload(w.Context()))
 	return project.File.Text

@@ -38,6 +38,8 @@ type Proposal struct {
 	Plan     *plan.Plan
 	// Options are the request's.
 	Options stack.Options
+	// AssetBuckets are set by a caller who will upload to them before deploying, for a forecast.
+	AssetBuckets []string
 	// NoUpdate says that CloudFormation would refuse the request as changing nothing.
 	NoUpdate bool
 	// Nested holds the proposals for nested stacks, by logical id, if they were asked for.

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 
 	"formwork/internal/value"
@@ -132,7 +133,8 @@ func Between(property string, least, most int) func(c *Context) {
 	return func(c *Context) {
 		given := c.property(property)
 		if n := given.Value().IntOr(least - 1); given.IsSet() && (n < least || n > most) {
-			c.Fail(given, property, given).Explain("%s must be from %d to %d, not %s", property, least, most, given)
+			c.Fail(given, property, given).Explain("%s must be from %d to %d, not %s", property, least, most, given).
+				Suggest(given.String(), []string{strconv.Itoa(least), strconv.Itoa(most)})
 		}
 	}
 }

@@ -67,10 +67,10 @@ Resources:
 func TestOnlyWhatRestsOnAGuessIsAWarning(t *testing.T) {
 	const parameters = "Parameters: {Name: {Type: String}}\n"
 	for body, want := range map[string]diag.Severity{
-		"Rules: {R: {Assertions: [{Assert: !Equals [!Ref Name, x]}]}}\nResources: {A: {Type: AWS::SNS::Topic}}":  diag.SeverityWarning,
-		"Resources: {A: {Type: AWS::SNS::Topic, Properties: {TopicName: !Select [3, !Split ['-', !Ref Name]]}}}": diag.SeverityWarning,
-		"Resources: {A: {Type: AWS::SNS::Topic, Properties: {TopicNme: !Ref Name}}}":                             diag.SeverityError,
-		"Resources: {A: {Type: AWS::SSM::Parameter, Properties: {Value: !Ref Name, Type: Strong}}}":              diag.SeverityError,
+		"Rules: {R: {Assertions: [{Assert: !Equals [!Ref Name, x]}]}}\nResources: {A: {Type: AWS::SNS::Topic}}":   diag.SeverityWarning,
+		"Resources: {A: {Type: AWS::SNS::Topic, Properties: {TopicName: !Select [99, !Split ['-', !Ref Name]]}}}": diag.SeverityWarning,
+		"Resources: {A: {Type: AWS::SNS::Topic, Properties: {TopicNme: !Ref Name}}}":                              diag.SeverityError,
+		"Resources: {A: {Type: AWS::SSM::Parameter, Properties: {Value: !Ref Name, Type: Strong}}}":               diag.SeverityError,
 	} {
 		if report := run(t, "app.yaml", parameters+body); len(report.Findings) != 1 || report.Findings[0].Severity != want {
 			t.Errorf("%s\nshould give one %s:\n%s", body, want, rendered(report))

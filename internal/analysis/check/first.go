@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ func (c *checker) improve(other *trial) (*trial, error) {
 func (c *checker) withShortName(t *trial) (*trial, error) {
 	const short = "app"
 	derived, sources := c.subject.Name, append(slices.Clip(c.earlier), c.subject)
-	if c.subject.IsNamed || !t.findings.HasErrors() || !strings.Contains(c.subject.project.File.Text, "AWS::Stack") ||
+	if c.subject.IsNamed || !t.findings.HasErrors() || !c.subject.readsItsName() ||
 		slices.ContainsFunc(sources, func(d *source) bool { return d.Name == short }) {
 		return t, nil
 	}
@@ -70,4 +71,10 @@ func (c *checker) withShortName(t *trial) (*trial, error) {
 	}
 	c.Assumptions = append(c.Assumptions, fmt.Sprintf("The stack is named %s, since the template fails under the name %s.", short, derived))
 	return other, nil
+}
+
+// readsItsName reports whether a template, or one that it nests or includes, may read the stack's name or id.
+func (d *source) readsItsName() bool {
+	const pseudo = "AWS::Stack"
+	return strings.Contains(d.project.File.Text, pseudo) || slices.ContainsFunc(d.objects, func(o object) bool { return bytes.Contains(o.data, []byte(pseudo)) })
 }

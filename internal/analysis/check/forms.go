@@ -42,9 +42,8 @@ func formsOf(scope aws.Scope, name, service, seed string) []string {
 	}
 	word, octet := wordFor(seed), catalog.Random("${octet}", seed)
 	switch referent := cmp.Or(catalog.ReferentOf(lower).Type, catalog.ReferentOf(lower+"id").Type); {
-	case lower == "arn" || lower == "resourcearn": // it says nothing of the kind
 	case ends("arn", "role", "topic", "certificate", "kmskey", "servicetoken", "layer", "boundary"):
-		return append(arnsOf(scope, name, service, word), scope.ARN("sns", word))
+		return arnsOf(scope, name, service, word)
 	case has("cidr") && has("subnet"):
 		return []string{"10.0." + octet + ".0/24"}
 	case has("cidr"):

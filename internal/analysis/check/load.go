@@ -76,7 +76,7 @@ func (c *checker) load(s project.Stack) (err error) {
 
 func (c *checker) read(s project.Stack) (d *source, err error) {
 	d = &source{Stack: s, scope: s.Within(c.Host.Default), values: map[string]value.Value{}}
-	bucket := local.AssetsBucket(d.scope)
+	bucket := local.ArtifactsBucket(d.scope)
 	bounds := c.BoundsOf(s.Folder)
 	if s.Folder != "" { // the user did not name this file, so it gets no more trust than a path in a template
 		if err := bounds.Check(c.Path(s.File), s.File); err != nil {

@@ -102,13 +102,16 @@ func (r *reader) texts(w wish, uses []use, own catalog.Slot, seed string) (texts
 		}
 		texts = slices.Concat(r.keysFor(w.parameter.Name), formsOf(scope, strings.TrimPrefix(typeName, "AWS::EC2::"), "", seed))
 	}
-	service := ""
+	service, names := "", w.name
 	for _, u := range uses {
 		if service = cmp.Or(service, u.service); u.isWhole() {
-			texts = append(texts, formsOf(scope, u.meaning(), u.service, seed)...)
+			texts, names = append(texts, formsOf(scope, u.meaning(), u.service, seed)...), names+u.Name()
 		}
 	}
-	texts = slices.Concat(texts, formsOf(scope, w.name, service, seed), []string{word})
+	if texts = append(texts, formsOf(scope, w.name, service, seed)...); strings.Contains(names, "Arn") || strings.Contains(names, "ARN") {
+		texts = append(texts, scope.ARN("sns", word))
+	}
+	texts = append(texts, word)
 	for _, u := range uses {
 		for _, example := range u.Examples(seed) {
 			if inner := strings.TrimSuffix(strings.TrimPrefix(example, u.before), u.after); u.isPlain {

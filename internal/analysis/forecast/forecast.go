@@ -42,7 +42,7 @@ type Outcome struct {
 // without a plan, each resource is judged by itself.
 func Run(c *cloud.Cloud, e *engine.Engine, proposal *engine.Proposal) (result *Stack, err error) {
 	scope := proposal.Stack.Scope
-	err = c.Forecast(scope, local.AssetsBucket(scope), func(f *cloud.Forecast) {
+	err = c.Forecast(scope, append(slices.Clip(proposal.AssetBuckets), local.ArtifactsBucket(scope)), func(f *cloud.Forecast) {
 		result = (&walk{cloud: f, engine: e, proposal: proposal, isUncertain: proposal.Plan == nil}).run(proposal.Target)
 	})
 	return result, err

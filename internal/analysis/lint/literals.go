@@ -29,6 +29,10 @@ func (s *Subject) literals(body value.Value) (findings diag.Findings) {
 		}
 		return true
 	})
+	if strings.HasPrefix(body.Get("Type").Text(), "AWS::ApiGateway") && body.Get("Properties").Has("Body") {
+		// API Gateway fills these in when it imports a definition.
+		keys["AWS::AccountId"], keys["AWS::Partition"], keys["AWS::Region"] = true, true, true
+	}
 	var visit func(v value.Value, mayTag bool)
 	visit = func(v value.Value, mayTag bool) {
 		function, argument := template.Call(v)

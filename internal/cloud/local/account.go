@@ -52,9 +52,9 @@ func (c *Cloud) Object(_ context.Context, scope aws.Scope, url string, limit int
 	return data, translate(err)
 }
 
-// AssetsBucket returns the name of the bucket that holds a scope's packaged code and templates.
-func AssetsBucket(scope aws.Scope) string {
-	return "formwork-assets-" + scope.Account + "-" + scope.Region
+// ArtifactsBucket returns the name of the bucket that holds a scope's packaged code and templates.
+func ArtifactsBucket(scope aws.Scope) string {
+	return "formwork-artifacts-" + scope.Account + "-" + scope.Region
 }
 
 // Assume refuses a role that CloudFormation could not assume.

@@ -22,6 +22,9 @@ func (s *Service) Plan(ctx context.Context, request DeployRequest) (_ explain.Pl
 		return explain.Plan{}, err
 	}
 	proposal, err := s.Engine.Preview(ctx, changeSet)
+	if proposal != nil {
+		proposal.AssetBuckets = request.AssetBuckets
+	}
 	if err != nil {
 		return explain.Plan{}, cmp.Or(s.addViolations(ctx, proposal, diag.AsError(err)), err)
 	}

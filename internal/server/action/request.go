@@ -11,7 +11,9 @@ import (
 
 // DeployRequest asks for a stack to be brought to a template.
 type DeployRequest struct {
-	Stack lookup.StackRef `json:"stack"`
+	// AssetBuckets are those to which the CDK will publish. A plan takes their objects to exist.
+	AssetBuckets []string        `json:"assetBuckets,omitempty"`
+	Stack        lookup.StackRef `json:"stack"`
 	deployment.Settings
 	// Uploads are the keys of packaged files that the caller has yet to upload. While there are any, the deployment does not start.
 	Uploads []string `json:"uploads,omitempty"`

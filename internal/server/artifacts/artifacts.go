@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"formwork/internal/aws"
+	"formwork/internal/cloud/local"
 	"formwork/internal/cloud/service/s3"
 	"formwork/internal/engine"
 	"formwork/internal/server/host"
@@ -18,11 +19,6 @@ import (
 	"formwork/internal/store"
 	"formwork/internal/template"
 )
-
-// Bucket names the bucket of the local cloud that takes a scope's packaged files.
-func Bucket(scope aws.Scope) string {
-	return "formwork-artifacts-" + scope.Account + "-" + scope.Region
-}
 
 // digests matches what starts the key of a packaged file, which is how any text refers to one.
 var digests = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[0-9a-f]{32}/`) })
@@ -74,7 +70,7 @@ func Tidy(system *host.System, st stack.Stack) error {
 	if system.Cloud == nil {
 		return nil
 	}
-	bucket := Bucket(st.Scope)
+	bucket := local.ArtifactsBucket(st.Scope)
 	if !slices.ContainsFunc(st.Revisions, func(number int) bool {
 		revision, _ := system.Engine.Revision(st.ID, number) // one that was dropped a moment ago is another's to tidy up after
 		return strings.Contains(revision.Body, bucket)

@@ -5,11 +5,11 @@ import (
 	"context"
 
 	"formwork/internal/aws"
+	"formwork/internal/cloud/local"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/redact"
 	"formwork/internal/server/action"
-	"formwork/internal/server/artifacts"
 	"formwork/internal/server/control"
 	"formwork/internal/template/packaging"
 )
@@ -43,7 +43,7 @@ type Package struct {
 // The folder is the one that the user named, if the template was found there.
 func (t Target) Package(ctx context.Context, scope aws.Scope, name, folder string, around packaging.Surroundings) (_ *Package, err error) {
 	p := &Package{target: t, name: name, staged: map[string]string{}}
-	p.options = packaging.Options{Surroundings: around, Folder: folder, Scope: scope, Bucket: artifacts.Bucket(scope), Upload: p.stage}
+	p.options = packaging.Options{Surroundings: around, Folder: folder, Scope: scope, Bucket: local.ArtifactsBucket(scope), Upload: p.stage}
 	if t.Put != nil {
 		p.options.Bucket, p.options.IsOnAWS = t.Bucket, true
 	}
