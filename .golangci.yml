@@ -53,12 +53,12 @@ linters:
           deny: *pure
         templates:
           list-mode: lax
-          files: ["**/internal/template/**", "**/internal/redact/*.go", "!**/internal/template/packaging/*.go", "!**/gen/**", "!$test"]
+          files: ["**/internal/template/**", "**/internal/redact/*.go", "!**/internal/template/{packaging,project}/*.go", "!**/gen/**", "!$test"]
           allow: [formwork/internal/aws$, formwork/internal/aws/pattern, formwork/internal/aws/policy, formwork/internal/diag, formwork/internal/provider$, formwork/internal/template, formwork/internal/value]
           deny: *pure
         packaging:
           list-mode: lax
-          files: ["**/internal/template/packaging/*.go", "!**/gen/**", "!$test"]
+          files: ["**/internal/template/{packaging,project}/*.go", "!**/gen/**", "!$test"]
           allow: [formwork/internal/aws$, formwork/internal/diag, formwork/internal/template, formwork/internal/value]
           deny: *later
         plans:

@@ -27,3 +27,12 @@ func TestSAMProjectDeploysAndItsFunctionRuns(t *testing.T) {
 	p.expect(0, order+"orders:live", "sold out", `"ExecutedVersion": "2"`)
 	p.expect(0, order+"orders:1", "tea costs 250 cents")
 }
+
+func TestTypeScriptProjectDeploysWithoutArguments(t *testing.T) {
+	p := newProject(t, "testdata/typescript")
+	const greet = `formwork run -- aws lambda invoke --cli-binary-format raw-in-base64-out --function-name greeter /dev/stdout --payload `
+	p.expect(0, "formwork deploy", "greetings in eu-west-1", "greetings: CREATE_COMPLETE")
+	p.expect(0, greet+`{"name":"ada"}`, "Good morning, Ada, says greeter")
+	p.expect(0, greet+`{}`, "nobody came", "greet.ts:10")
+	p.expect(0, "formwork deploy", "greetings: no changes")
+}

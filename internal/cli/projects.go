@@ -104,30 +104,18 @@ func (a *app) stacksToDeploy(f *deployFlags, args []string) ([]project.Stack, er
 	} else if err != nil {
 		return nil, err
 	}
+	request, _ := a.settings(f) // preparing a stack reports what is wrong with them
 	stacks, err := a.stacksAt(f, paths[0])
-	if err != nil || !info.IsDir() {
-		return a.namedUnless(err, f, stacks)
+	if err == nil && info.IsDir() {
+		stacks, err = a.finder(f).Deployable(paths[0], stacks, a.home(), request.Given())
 	}
-	// In a SAM project, other templates are parts of the main one, or no stacks at all.
-	main, err := a.finder(f).Main(paths[0])
-	if own := slices.DeleteFunc(slices.Clone(stacks), func(s project.Stack) bool { return a.path(s.File) != a.path(main) }); err != nil || len(own) == 1 && own[0].Values.Template.Key == "" {
-		return a.namedUnless(err, f, own)
-	}
-	request, err := a.settings(f)
 	if err == nil {
-		stacks, err = a.finder(f).Link(stacks, a.home(), request.Given()).Order()
+		stacks, err = a.named(f, stacks)
 	}
-	if stacks, err = a.namedUnless(err, f, stacks); err == nil && len(stacks) > 1 {
+	if err == nil && len(stacks) > 1 {
 		err = a.checkTogether(f, stacks, request.Settings)
 	}
 	return stacks, err
-}
-
-func (a *app) namedUnless(err error, f *deployFlags, stacks []project.Stack) ([]project.Stack, error) {
-	if err != nil {
-		return nil, err
-	}
-	return a.named(f, stacks)
 }
 
 // checkTogether refuses stacks that would overwrite each other, and a parameter that none of them has.

@@ -33,15 +33,15 @@ func anyTexts(scope aws.Scope, seed string) []string {
 // schemas say only that such a thing is a text. Seeds that differ give values that do.
 func formsOf(scope aws.Scope, name, service, seed string) []string {
 	name = strings.TrimRight(name, "0123456789")
-	lower := strings.TrimSuffix(strings.ToLower(template.Alphanumeric(name)), "s")
+	lower := strings.ToLower(template.Alphanumeric(name))
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
 	}
 	ends := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(lower, word) })
+		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(lower, word) || strings.HasSuffix(lower, word+"s") })
 	}
 	word, octet := wordFor(seed), catalog.Random("${octet}", seed)
-	switch referent := cmp.Or(catalog.ReferentOf(lower).Type, catalog.ReferentOf(lower+"id").Type); {
+	switch referent := cmp.Or(catalog.ReferentOf(lower).Type, catalog.ReferentOf(strings.TrimSuffix(lower, "s")+"id").Type); {
 	case ends("arn", "role", "topic", "certificate", "kmskey", "servicetoken", "layer", "boundary"):
 		return arnsOf(scope, name, service, word)
 	case has("cidr") && has("subnet"):
@@ -62,7 +62,7 @@ func formsOf(scope aws.Scope, name, service, seed string) []string {
 		return []string{scope.Region}
 	case has("hostedzoneid"):
 		return []string{catalog.Random("Z${upper:20}", seed)}
-	case ends("ip", "ipaddres"):
+	case ends("ip", "ipaddress"):
 		return []string{"10.0.0." + octet}
 	case has("bootstrap") && ends("version"):
 		return []string{"99"}
@@ -70,10 +70,10 @@ func formsOf(scope aws.Scope, name, service, seed string) []string {
 	for _, form := range [][2]string{
 		{"email", "ops@example.com"}, {"password", madeUpPassword}, {"phone", "+12025550100"}, {"phonenumber", "+12025550100"},
 		{"domain", word + ".example.com"}, {"domainname", word + ".example.com"}, {"hostedzonename", word + ".example.com"}, {"dnsname", word + ".example.com"},
-		{"url", "https://example.com/" + word}, {"instancetype", "t3.micro"}, {"instanceclas", "db.t3.medium"}, {"runtime", "python3.13"},
+		{"url", "https://example.com/" + word}, {"instancetype", "t3.micro"}, {"instanceclass", "db.t3.medium"}, {"runtime", "python3.13"},
 		{"scheduleexpression", "rate(1 day)"}, {"imageuri", scope.Account + ".dkr.ecr." + scope.Region + "." + scope.URLSuffix() + "/" + word + ":1"},
 	} {
-		if ends(form[0], form[0]+"addres") {
+		if ends(form[0], form[0]+"address") {
 			return form[1:]
 		}
 	}

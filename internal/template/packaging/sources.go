@@ -20,12 +20,12 @@ type sources struct {
 	name  string
 }
 
-func openSources(path, name string) (s sources, release func() error, err error) {
+func openSources(path, name string) (s sources, release func(), err error) {
 	root, err := os.OpenRoot(path)
 	if err != nil {
 		return s, nil, unreadable(name, err)
 	}
-	return sources{root.FS(), name}, root.Close, nil
+	return sources{root.FS(), name}, func() { _ = root.Close() }, nil
 }
 
 // has reports whether anything matches one of some patterns.

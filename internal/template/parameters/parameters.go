@@ -99,7 +99,7 @@ var word = sync.OnceValue(func() *regexp.Regexp {
 // ParseWords reads pairs that are parted by spaces, as SAM takes them. A key or a value may be in quotes.
 func ParseWords(text string) (pairs []Parameter, valid bool) {
 	unquoted := func(text string) string {
-		if quote := text[:min(len(text), 1)]; len(text) > 1 && strings.Contains(`"'`, quote) && strings.HasSuffix(text, quote) {
+		if len(text) > 1 && (text[0] == '"' || text[0] == '\'') && text[0] == text[len(text)-1] {
 			text = text[1 : len(text)-1]
 		}
 		return strings.NewReplacer(`\ `, " ", `\"`, `"`, `\'`, "'").Replace(text)

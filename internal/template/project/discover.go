@@ -11,7 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"formwork/internal/aws"
 	"formwork/internal/template"
+	"formwork/internal/value"
 )
 
 // Main returns the template of a folder that is one SAM project, or "".
@@ -59,6 +61,15 @@ func (f Finder) Stacks(path string) (stacks []Stack, err error) {
 	})
 	// A template that deployment files name is a stack only through them.
 	return slices.DeleteFunc(stacks, func(s Stack) bool { return s.Config == "" && slices.Contains(deployed, f.Path(s.File)) }), err
+}
+
+// Deployable returns those of a folder's stacks that are deployed, in order. In a SAM project that is only the main template.
+func (f Finder) Deployable(folder string, stacks []Stack, home aws.Scope, given map[string]value.Value) ([]Stack, error) {
+	main, err := f.Main(folder)
+	if i := slices.IndexFunc(stacks, func(s Stack) bool { return s.Title() == main }); i >= 0 || err != nil {
+		return stacks[max(i, 0):][:1], err
+	}
+	return f.Link(stacks, home, given).order()
 }
 
 // named returns the stack of a file that the user named. If that is no template, reading it will say so.

@@ -29,6 +29,17 @@ type ports struct {
 	outputsOf, nested []string
 }
 
+// note is an [eval.Outside] that only listens.
+func (p *ports) note(lookup eval.Lookup) (value.Value, error) {
+	switch lookup.Kind {
+	case eval.LookupExport:
+		p.imports = append(p.imports, lookup.Name)
+	case eval.LookupOutput:
+		p.outputsOf = append(p.outputsOf, lookup.Stack)
+	}
+	return value.Unknown("it is not deployed yet"), nil
+}
+
 // Link works out the needs of stacks in a home scope. The given parameter values override the projects' own.
 func (f Finder) Link(stacks []Stack, home aws.Scope, given map[string]value.Value) Links {
 	l := Links{stacks, make([]ports, len(stacks)), make([][]int, len(stacks))}
@@ -161,8 +172,8 @@ func (l Links) Needed(i int) (stacks []Stack) {
 	return stacks
 }
 
-// Order returns the stacks as they must be deployed, without the templates that others nest.
-func (l Links) Order() (stacks []Stack, err error) {
+// order returns the stacks as they must be deployed, without the templates that others nest.
+func (l Links) order() (stacks []Stack, err error) {
 	var loop []int
 	done := map[int]bool{}
 	for _, i := range l.where(func(i int) bool { return !l.isNested(i) }) {
@@ -193,14 +204,7 @@ func (f Finder) readPorts(p *ports, s Stack, values value.Value) {
 			supplied[parameter.Name] = v
 		}
 	}
-	outside := func(lookup eval.Lookup) (value.Value, error) {
-		if lookup.Kind == eval.LookupExport {
-			p.imports = append(p.imports, lookup.Name)
-		} else if lookup.Kind == eval.LookupOutput {
-			p.outputsOf = append(p.outputsOf, lookup.Stack)
-		}
-		return value.Unknown("it is not deployed yet"), nil
-	}
+	outside := p.note
 	bound, _ := eval.Bind(outline.Parameters, supplied, outside) // one that is wrong is unknown
 	scope, _ := eval.NewScope(outline, eval.Stack{Scope: p.scope, Name: s.Name}, bound, outside)
 	evaluate := func(v value.Value) value.Value {

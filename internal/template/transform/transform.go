@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"formwork/internal/diag"
+	"formwork/internal/provider"
 	"formwork/internal/template"
 	"formwork/internal/template/eval"
 	"formwork/internal/template/transform/extensions"
@@ -154,6 +155,10 @@ func (p *pipeline) dispatch(call, fragment value.Value, isWhole bool) value.Valu
 		fragment, findings = p.serverless(supply(fragment, arguments.Get(suppliedKey)))
 	case strings.HasPrefix(name, "AWS::SecretsManager-") && isWhole:
 		fragment = hostRotations(fragment)
+	case name == "AWS::CodeDeployBlueGreen" && isWhole:
+		findings.Add(diag.Notef(eval.CodeAssumed, at, "CodeDeploy is assumed to shift the traffic; here an update changes the resources as it does without %s", name))
+	case name == "AWS::ServiceCatalog":
+		findings.Add(diag.Errorf(Code, at, "formwork does not implement the transform %s", name).CausedBy(provider.ErrNotFound))
 	case strings.HasPrefix(name, "AWS::"):
 		findings.Add(diag.Errorf(Code, at, "formwork does not implement the transform %s here", name).
 			Suggesting(name, []string{Include, LanguageExtensions, Serverless}))

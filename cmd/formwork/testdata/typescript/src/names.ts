@@ -1,0 +1,1 @@
+export const capitalized = (name: string): string => name[0].toUpperCase() + name.slice(1);
