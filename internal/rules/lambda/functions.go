@@ -31,6 +31,17 @@ func functionRules() []rule.Rule {
 			}
 		},
 	}, {
+		ID: "lambda/timeout-too-long", Types: function,
+		Summary:  "a function's Timeout may be at most 900 seconds, unless it runs on a capacity provider",
+		Fix:      "set Timeout to 900 or less",
+		Evidence: rule.Model("lambda", "CreateFunction.Timeout"),
+		Code:     "ValidationException",
+		Check: func(c *rule.Context) {
+			if timeout := c.Get("Timeout"); timeout.Value().IntOr(DefaultTimeout) > 900 && !c.Get("CapacityProviderConfig").Exists() {
+				c.Fail(timeout)
+			}
+		},
+	}, {
 		ID: "lambda/role-deleted", Types: function,
 		Summary:  "a function's role must exist",
 		Fix:      "name a role that exists, or declare it in the template and use !GetAtt ROLE.Arn",
