@@ -34,6 +34,9 @@ func parse(t *testing.T, text string) value.Value {
 }
 
 func TestValidate(t *testing.T) {
+	mounting := func(arn string) string {
+		return `{'Code':{},'Role':'arn:aws:iam::111122223333:role/r','FileSystemConfigs':[{'LocalMountPath':'/mnt/a','Arn':'arn:aws:` + arn + `'}]}`
+	}
 	for _, test := range []struct{ typ, properties, want string }{
 		{"SQS::Queue", `{'DelaySeconds':'30','FifoQueue':'True','QueueName':7}`, ""},
 		{"SQS::Queue", `{'DelaySecond':1}`, "unknown property /DelaySecond"},
@@ -45,6 +48,12 @@ func TestValidate(t *testing.T) {
 		{"SQS::Queue", `{'Tags':{'a':'b'}}`, "wrong type /Tags"},
 		{"SQS::Queue", `{'Arn':'x'}`, "advisory /Arn"},
 		{"SSM::Parameter", `{'Type':'Text','Value':'x'}`, "bad value /Type"},
+		{"SSM::Parameter", `{'Type':'SecureString','Value':'x'}`, "bad value /Type"},
+		{"Lambda::Function", mounting("s3files:us-east-1:111122223333:file-system/fs-0123456789abcdef0/access-point/fsap-0123456789abcdef0"), ""},
+		{"Lambda::Function", mounting("s3:::bucket"), "bad value /FileSystemConfigs/0/Arn"},
+		{"Logs::ResourcePolicy", `{'PolicyName':'p','PolicyDocument':'` + strings.Repeat("x", 6000) + `'}`, ""},
+		{"EC2::PlacementGroup", `{'Strategy':'precision-time'}`, ""},
+		{"CloudFormation::StackSet", `{'StackSetName':'s','PermissionModel':'SELF_MANAGED','TemplateBody':'{}','ExecutionRoleName':'team/role'}`, ""},
 		{"S3::Bucket", `{'BucketName':'Has Spaces'}`, "bad value /BucketName"},
 		{"EC2::Instance", `{'InstanceType':'z99.huge','KeyName':''}`, "advisory /InstanceType"},
 		{"IAM::Role", `{'AssumeRolePolicyDocument':'{}'}`, ""},

@@ -45,6 +45,32 @@ func expand(text string, lookUp func(variable string) string) string {
 	}
 }
 
+// modified applies what follows the | in a variable.
+func modified(spelt, modifier string) string {
+	if marker, ok := strings.CutPrefix(modifier, "after"); ok {
+		if _, rest, found := strings.Cut(spelt, marker); found {
+			return rest
+		}
+	}
+	switch modifier {
+	case "last":
+		return spelt[strings.LastIndexAny(spelt, "/:")+1:]
+	case "host":
+		return strings.TrimPrefix(spelt, "https://")
+	case "tail":
+		return spelt[strings.Index(spelt, "/")+1:]
+	case "relative":
+		return strings.TrimPrefix(spelt, "/")
+	case "parent":
+		return spelt[:max(strings.LastIndexAny(spelt, "/:"), 0)]
+	case "slug":
+		return strings.ToLower(strings.NewReplacer(" ", "-", "_", "-").Replace(spelt))
+	case "lower":
+		return strings.ToLower(spelt)
+	}
+	return spelt
+}
+
 func (f format) variables() (names []string) {
 	expand(f.text, func(variable string) string {
 		name, _, _ := strings.Cut(variable, "|")
@@ -90,10 +116,12 @@ func (t *Type) loadFormats(extras value.Value) {
 			continue
 		}
 		t.generated = append(t.generated, path)
-		if t.isOwnARN(name) {
+		if t.isLegacyID(name) {
+			t.formats[name] = []format{{text: "${" + formatRef + "}"}}
+		} else if t.isOwnARN(name) {
 			t.formats[name] = []format{{text: "${" + formatARN + "}", guess: t.formats[formatARN][0].guess}}
 		} else if s := t.root.at(path); s == nil || s.allows(text) && s.enum == nil && s.kinds&(list|object) == 0 {
-			t.formats[name] = []format{{text: t.guess(path[len(path)-1], s), guess: true}}
+			t.formats[name] = t.guesses(path, s)
 		}
 	}
 	if !t.facts.has("ref") {
@@ -113,7 +141,7 @@ func (t *Type) loadFormats(extras value.Value) {
 	for name := range t.formats {
 		t.spellsGenerated = t.spellsGenerated || name != t.NameProperty && t.mentions(name, "Generated")
 	}
-	t.numbered = t.mentions(formatARN, "Serial")
+	t.numbered = slices.ContainsFunc(append([]string{formatARN}, t.PrimaryIdentifier...), func(name string) bool { return t.mentions(name, "Serial") })
 	t.namedApart = t.facts.has("unique") && !slices.Equal(t.key, t.PrimaryIdentifier) && !t.identifiedByName()
 }
 
@@ -159,70 +187,19 @@ func (t *Type) identifiedByName() bool {
 	return named && !varies
 }
 
+// isLegacyID reports whether a property is the Id under which an older schema listed the physical id.
+func (t *Type) isLegacyID(name string) bool {
+	return t.IsRef(name) && !slices.Contains(t.PrimaryIdentifier, name)
+}
+
 func isScopeVariable(name string) bool {
 	return name == "Partition" || name == "Region" || name == "Account" || name == "URLSuffix" || name == "Zone"
-}
-
-// isOwnARN reports whether a read-only property holds the ARN of the resource itself.
-func (t *Type) isOwnARN(name string) bool {
-	stem, ok := strings.CutSuffix(strings.ToLower(name), "arn")
-	short := strings.ToLower(t.shortName())
-	return ok && (strings.HasSuffix(short, stem) || strings.HasSuffix(stem, short) || stem == "resource" ||
-		slices.Equal(t.PrimaryIdentifier, []string{name}))
-}
-
-// own returns a variable for the resource's own name or id, whichever is preferred and exists.
-func (t *Type) own(preferName bool) string {
-	id := ""
-	for _, name := range slices.Concat([]string{t.shortName() + "Id", "Id"}, t.PrimaryIdentifier) {
-		if t.isReadOnly(name) && !t.isOwnARN(name) && !t.mentions(name, formatARN) {
-			id = name
-			break
-		}
-	}
-	if preferName {
-		return "${" + cmp.Or(t.NameProperty, id, "uuid") + "}"
-	}
-	return "${" + cmp.Or(id, "uuid") + "}"
 }
 
 func (t *Type) mentions(name, variable string) bool {
 	return slices.ContainsFunc(t.formats[name], func(f format) bool {
 		return strings.Contains(f.text, variable) && slices.Contains(f.variables(), variable)
 	})
-}
-
-// arnFormat turns the variables of an ARN template, which are IAM's, into the type's own.
-func (t *Type) arnFormat(template string) format {
-	if template == "" {
-		return format{text: t.arnPrefix() + kebab(t.shortName()) + "/" + t.own(len(t.key) > 0), guess: true}
-	}
-	left := strings.Count(template, "${")
-	return format{text: expand(template, func(variable string) string {
-		left--
-		known := func(name string) bool {
-			return name == t.NameProperty || !t.isOwnARN(name) && (t.isReadOnly(name) || slices.Contains(t.root.required, name))
-		}
-		stem := strings.TrimSuffix(strings.TrimSuffix(variable, "Id"), "Name")
-		switch {
-		case isScopeVariable(variable) || known(variable):
-			return "${" + variable + "}"
-		case strings.HasSuffix(variable, "WithPath"):
-			return "${Path|relative}" + t.own(true)
-		case left == 0:
-			return t.own(strings.Contains(variable, "Name") || len(t.key) > 0)
-		}
-		for _, suffix := range []string{"Id", "Name", "Identifier", "Arn", ""} {
-			if known(stem+suffix) && stem+suffix != "" {
-				return "${" + stem + suffix + "|last}"
-			}
-		}
-		return "${lower:10}"
-	})}
-}
-
-func (t *Type) arnPrefix() string {
-	return "arn:${Partition}:" + t.arnService + ":${Region}:${Account}:"
 }
 
 // kebab turns DBClusterEndpoint into db-cluster-endpoint.
@@ -236,73 +213,4 @@ func kebab(name string) string {
 		out.WriteRune(unicode.ToLower(r))
 	}
 	return out.String()
-}
-
-// guess returns the format of a read-only text for which no fact gives one, going by its name.
-func (t *Type) guess(name string, s *shape) string {
-	ends := func(suffixes ...string) bool {
-		return slices.ContainsFunc(suffixes, func(suffix string) bool {
-			return strings.HasSuffix(name, suffix) || strings.HasSuffix(name, strings.ToUpper(suffix)) ||
-				strings.EqualFold(name, suffix) || len(suffix) > 6 && strings.HasSuffix(strings.ToLower(name), strings.ToLower(suffix))
-		})
-	}
-	host := "${lower:12}." + t.arnService + ".${Region}.${URLSuffix}"
-	for _, referent := range referents() {
-		if ends(referent.Suffixes[0]) || demands()[name+"s"].Type == referent.Type {
-			return referent.Prefix + "${hex:17}"
-		}
-	}
-	switch {
-	case ends("Reason", "Message", "Description"):
-		return ""
-	case ends("RoleArn"):
-		return "arn:${Partition}:iam::${Account}:role/${mixed:12}"
-	case ends("SecretArn"):
-		return "arn:${Partition}:secretsmanager:${Region}:${Account}:secret:${lower:12}-${mixed:6}"
-	case ends("KeyArn"):
-		return "arn:${Partition}:kms:${Region}:${Account}:key/${uuid}"
-	case ends("TopicArn"):
-		return "arn:${Partition}:sns:${Region}:${Account}:${mixed:12}"
-	case ends("Arn"):
-		return t.arnPrefix() + kebab(name[:len(name)-len("Arn")]) + "/${uuid}"
-	case s != nil && s.format == "date-time" || ends("Time", "At", "Date", "Timestamp", "Created", "Modified", "On"):
-		return "${Now}"
-	case ends("AccountId", "OwnerId", "Owner", "Account"):
-		return "${Account}"
-	case ends("Region"):
-		return "${Region}"
-	case ends("AvailabilityZone"):
-		return "${Region}a"
-	case ends("HostedZoneId"):
-		return "Z${upper:13}"
-	case ends("Url", "Uri"):
-		return "https://" + host
-	case ends("Ipv6Address"):
-		return "2600:1f18:${hex:4}::${hex:4}"
-	case ends("Ip", "IpAddress", "Ipv4Address"):
-		return "10.0.${octet}.${octet}"
-	case ends("Endpoint", "DnsName", "DomainName", "Dns", "Address", "Hostname", "Domain"):
-		return host
-	case ends("Port"):
-		return "443"
-	case ends("Status", "State"):
-		return "ACTIVE"
-	case ends("Version", "VersionNumber", "Revision"):
-		return "1"
-	case ends("Name") && t.NameProperty != "":
-		return "${" + t.NameProperty + "}"
-	case ends("Name"):
-		return "${Generated}"
-	case ends("Id") && t.Service() == "EC2":
-		return initials(t.shortName()) + "-${hex:17}"
-	}
-	return "${uuid}"
-}
-
-// initials turns TrafficMirrorFilter into tmf, as EC2 does for most of its ids.
-func initials(name string) (letters string) {
-	for word := range strings.SplitSeq(kebab(name), "-") {
-		letters += word[:1]
-	}
-	return letters
 }

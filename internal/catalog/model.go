@@ -141,10 +141,14 @@ func (t *Type) Foresee(properties value.Value, birth Birth) string {
 	return t.Identifier(r.model)
 }
 
-// follow returns the part of a model at a dotted name.
+// follow returns the part of a model at a dotted name, in which * is a list's first item.
 func follow(model value.Value, name string) value.Value {
 	for key := range strings.SplitSeq(name, ".") {
-		model = model.Get(key)
+		if key == "*" {
+			model = model.Index(0)
+		} else {
+			model = model.Get(key)
+		}
 	}
 	return model
 }
@@ -283,6 +287,8 @@ func (r *realizer) variable(variable string, random *rng) string {
 		return scope.URLSuffix()
 	case "Now":
 		return r.birth.Time.UTC().Format("2006-01-02T15:04:05.000Z")
+	case "Epoch":
+		return strconv.FormatInt(r.birth.Time.Unix(), 10)
 	case "Serial":
 		return strconv.Itoa(r.birth.Earlier + 1)
 	}
@@ -293,19 +299,7 @@ func (r *realizer) variable(variable string, random *rng) string {
 	if name != "Generated" {
 		spelt = r.get(name).Text()
 	}
-	switch modifier {
-	case "last":
-		return spelt[strings.LastIndexAny(spelt, "/:")+1:]
-	case "host":
-		return strings.TrimPrefix(spelt, "https://")
-	case "tail":
-		return spelt[strings.Index(spelt, "/")+1:]
-	case "relative":
-		return strings.TrimPrefix(spelt, "/")
-	case "lower":
-		return strings.ToLower(spelt)
-	}
-	return spelt
+	return modified(spelt, modifier)
 }
 
 // sample returns a plausible value for a shape that has no format.

@@ -20,6 +20,9 @@ func (t *Type) loadNaming() {
 	}}
 	if s := t.root.properties[t.NameProperty]; s != nil {
 		t.naming.limit = int(min(s.length.max, 255))
+		if s.issued != nil {
+			t.naming.limit = int(min(s.issued.length.max, float64(t.naming.limit)))
+		}
 	}
 	if t.lowercase.cover(t.NameProperty) {
 		t.naming.formats = t.naming.formats[1:]

@@ -100,12 +100,22 @@ func simplified(pattern string) string {
 
 // matching returns a text that fits a shape's pattern and length, if it finds one.
 func (r *rng) matching(s *shape) (string, bool) {
-	simpler := simplified(s.pattern)
+	if s.issued != nil {
+		if text, ok := r.spellFrom(s.issued, s); ok {
+			return text, true
+		}
+	}
+	return r.spellFrom(s, s)
+}
+
+// spellFrom looks among the texts of one shape's pattern for one that another shape accepts.
+func (r *rng) spellFrom(source, s *shape) (string, bool) {
+	simpler := simplified(cmp.Or(source.pattern, s.pattern))
 	parsed, err := syntax.Parse(simpler, syntax.Perl)
 	if err != nil || simpler == "" {
 		parsed, _ = syntax.Parse("[a-z]+", syntax.Perl)
 	}
-	for _, stretch := range []int{10, 4, 1, 20, int(max(min(s.length.min, 2048), 0)), 36, 2, 6, 0} {
+	for _, stretch := range []int{10, 4, 1, 20, int(max(min(source.length.min, 2048), 0)), 36, 2, 6, 0} {
 		var out strings.Builder
 		if r.spell(&out, parsed, stretch); out.Len() > 0 && s.accepts(out.String()) {
 			return out.String(), true
@@ -116,7 +126,7 @@ func (r *rng) matching(s *shape) (string, bool) {
 
 func (s *shape) accepts(text string) bool {
 	length := float64(len(text))
-	return s == nil || length >= s.length.min && length <= s.length.max && s.matches(text)
+	return s == nil || length >= s.length.min && length <= s.length.max && s.matches(text) && s.issued.accepts(text)
 }
 
 // spell writes a text that matches re, repeating single characters about stretch times.

@@ -55,9 +55,13 @@ type shape struct {
 	isConstant          bool // enum is its one value
 	pattern             string
 	compiled            func() pattern.Pattern
-	length, count, size bounds // of a text, a list and a number
+	newerPattern        func() pattern.Pattern // the API's, if it differs; a text may match either
+	length, count, size bounds                 // of a text, a list and a number
 	format              string
 	fallback            value.Value // the default
+
+	// issued has the API's limits for a text that is made up here. A template is not held to them.
+	issued *shape
 }
 
 type bounds struct{ min, max float64 }
@@ -105,8 +109,16 @@ func (s *shape) keys() []string { return slices.Sorted(maps.Keys(s.properties)) 
 func (s *shape) allows(k kinds) bool { return s.kinds == 0 || s.kinds&k != 0 }
 
 func (s *shape) matches(text string) bool {
-	// In Java, $ also matches before a final line break.
-	return s == nil || s.compiled == nil || !s.compiled().Rejects(text) || !s.compiled().Rejects(strings.TrimSuffix(text, "\n"))
+	return s == nil || s.compiled == nil || javaMatches(s.compiled(), text) || s.newerPattern != nil && javaMatches(s.newerPattern(), text)
+}
+
+// In Java, $ also matches before a final line break.
+func javaMatches(p pattern.Pattern, text string) bool {
+	return !p.Rejects(text) || !p.Rejects(strings.TrimSuffix(text, "\n"))
+}
+
+func lazyPattern(expression string) func() pattern.Pattern {
+	return sync.OnceValue(func() pattern.Pattern { return compilePattern(expression) })
 }
 
 // compilePattern passes over patterns that spell characters as UTF-16 surrogates, which only Java reads so.
@@ -157,7 +169,10 @@ func (c compiler) fill(s *shape, schema value.Value) {
 	s.size = boundsOf(schema, "minimum", "maximum")
 	s.format, s.fallback = schema.Get("format").Text(), schema.Get("default")
 	if s.pattern = schema.Get("pattern").Text(); s.pattern != "" {
-		s.compiled = sync.OnceValue(func() pattern.Pattern { return compilePattern(s.pattern) })
+		s.compiled = lazyPattern(s.pattern)
+	}
+	if newer := schema.Get(notesKey, "pattern").Text(); newer != "" {
+		s.newerPattern = lazyPattern(newer)
 	}
 	if items := schema.Get("items"); items.IsMap() {
 		s.items = c.compile(items)

@@ -129,6 +129,7 @@ func newType(name string, schema value.Value, facts facts) *Type {
 	if t.open {
 		t.root.values = nil
 	}
+	t.loosen()
 	t.loadAttributes(extras)
 	t.loadIdentifier()
 	t.loadReplacement()
@@ -138,6 +139,7 @@ func newType(name string, schema value.Value, facts facts) *Type {
 			t.lowercase = append(t.lowercase, value.Path{key})
 		}
 	}
+	t.loadIssued(extras)
 	t.loadFormats(extras)
 	return t
 }
@@ -166,6 +168,17 @@ func (t *Type) loadAttributes(extras value.Value) {
 	}
 	slices.Sort(t.attributes)
 	t.attributes = slices.Compact(t.attributes)
+}
+
+func (t *Type) loadIssued(extras value.Value) {
+	for _, entry := range extras.Get("issued").Entries() {
+		// A fact about names outranks the API, and spares compiling its pattern.
+		if shared := t.root.properties[entry.Key]; shared != nil && (entry.Key != t.NameProperty || !t.facts.has("naming")) {
+			own := *shared
+			own.issued = compiler{}.compile(entry.Value)
+			t.root.properties[entry.Key] = &own
+		}
+	}
 }
 
 func (t *Type) loadIdentifier() {

@@ -73,7 +73,8 @@ func TestOverridesNameWhatExists(t *testing.T) {
 				properties = f.args
 			case f.kind == "attaches":
 				properties = f.args[:3]
-			case f.kind == "replaces" || f.kind == "deprecated" || f.kind == "addressed-in":
+			case f.kind == "replaces" || f.kind == "deprecated" || f.kind == "addressed-in" ||
+				f.kind == "allows" && slices.Contains([]string{"pattern", "enum", "maxItems"}, f.args[1]):
 				properties = f.args[:1]
 			case f.kind == "value":
 				properties = append(format{text: f.args[1]}.variables(), f.args[0])
@@ -90,7 +91,7 @@ func TestOverridesNameWhatExists(t *testing.T) {
 			}
 			for _, name := range properties {
 				_, random := newRNG("").variable(name)
-				if !random && !isScopeVariable(name) && !slices.Contains([]string{"*", "Now", "Generated", "Serial", formatARN}, name) &&
+				if !random && !isScopeVariable(name) && !slices.Contains([]string{"*", "Now", "Epoch", "Generated", "Serial", formatARN}, name) &&
 					typ.root.at(strings.Split(name, ".")) == nil && !typ.HasAttribute(name) {
 					t.Errorf("%s %s: no property %s", subject, f.kind, name)
 				}

@@ -1,5 +1,5 @@
 // Command gen writes the catalog's embedded data. It runs in the catalog's folder,
-// through go generate, and needs micromamba and npm to obtain its two sources.
+// through go generate, and needs micromamba and npm to obtain its sources.
 package main
 
 import (
@@ -37,7 +37,19 @@ func run() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", overlayPackage, err)
 	}
+	apis, err := fetchAPIs(work)
+	if err != nil {
+		return fmt.Errorf("%s: %w", apiPackage, err)
+	}
+	arns, err := fetchARNTemplates(work)
+	if err != nil {
+		return fmt.Errorf("%s: %w", arnPackage, err)
+	}
+	if err := os.WriteFile("testdata/relationships.txt", relationships(spec), 0o644); err != nil {
+		return err
+	}
 	overlay(schemas, spec)
+	addExtras(schemas, spec, apis, arns)
 	maps.DeleteFunc(schemas, func(name string, _ object) bool { return !isPublic(name) })
 	archive, err := pack(schemas)
 	if err != nil {

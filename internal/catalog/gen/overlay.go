@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,11 +10,7 @@ import (
 // but less exact. So it adds types and properties and loosens rules, and never
 // tightens what a schema already says.
 func overlay(schemas map[string]object, spec *spec) {
-	definitions := map[string]definition{}
-	for _, d := range spec.TypeDefinition.Entities {
-		definitions[d.ID] = d
-	}
-	services := arnServices(spec)
+	definitions := spec.definitions()
 	for _, r := range spec.Resource.Entities {
 		name := r.CloudFormationType
 		if schemas[name] == nil {
@@ -23,38 +18,7 @@ func overlay(schemas map[string]object, spec *spec) {
 		}
 		m := merger{root: schemas[name], definitions: definitions, named: map[string]string{}, seen: map[string]bool{}}
 		m.resource(r)
-		m.root["formwork"] = extras{
-			Attributes: slices.Sorted(maps.Keys(r.Attributes)),
-			Ref:        r.CfnRefIdentifier,
-			ARN:        r.ArnTemplate,
-			Service:    services[namespace(name)],
-			Stateful:   r.IsStateful,
-			Tags:       r.TagInformation.TagPropertyName,
-		}
 	}
-}
-
-// extras are the facts for which a registry schema has no place.
-type extras struct {
-	Attributes []string `json:"attributes,omitempty"`
-	Ref        []string `json:"ref,omitempty"`
-	ARN        string   `json:"arn,omitempty"`
-	Service    string   `json:"service,omitempty"`
-	Stateful   bool     `json:"stateful,omitempty"`
-	Tags       string   `json:"tags,omitempty"`
-}
-
-func namespace(typeName string) string { return strings.Split(typeName, "::")[1] }
-
-// arnServices returns each namespace's name in ARNs, for the types that have no ARN template.
-func arnServices(spec *spec) map[string]string {
-	services := map[string]string{}
-	for _, r := range spec.Resource.Entities {
-		if fields, key := strings.Split(r.ArnTemplate, ":"), namespace(r.CloudFormationType); len(fields) > 2 {
-			services[key] = cmp.Or(services[key], fields[2])
-		}
-	}
-	return services
 }
 
 // merger lays one resource over its schema.
@@ -139,31 +103,15 @@ func (m merger) find(schema object, name string) (found []object) {
 	if own, ok := properties[name].(object); ok {
 		return []object{own}
 	}
-	for _, branch := range slices.Concat(list(schema, "oneOf"), list(schema, "anyOf"), list(schema, "allOf")) {
-		if branch, ok := branch.(object); ok {
-			target, _ := m.follow(branch)
-			found = append(found, m.find(target, name)...)
-		}
+	for _, branch := range branches(schema) {
+		target, _ := follow(m.root, branch)
+		found = append(found, m.find(target, name)...)
 	}
 	return found
 }
 
-// follow resolves $ref, and returns the last reference followed.
-func (m merger) follow(schema object) (target object, reference string) {
-	for {
-		next, ok := schema["$ref"].(string)
-		if !ok {
-			return schema, reference
-		}
-		schema, reference = m.root, next
-		for _, step := range strings.Split(next, "/")[1:] {
-			schema, _ = schema[step].(object)
-		}
-	}
-}
-
 func (m merger) merge(schema object, t specType) {
-	schema, reference := m.follow(schema)
+	schema, reference := follow(m.root, schema)
 	if schema == nil {
 		return
 	}

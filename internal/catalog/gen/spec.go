@@ -8,6 +8,14 @@ type spec struct {
 	TypeDefinition struct{ Entities []definition }
 }
 
+func (s *spec) definitions() map[string]definition {
+	byID := map[string]definition{}
+	for _, d := range s.TypeDefinition.Entities {
+		byID[d.ID] = d
+	}
+	return byID
+}
+
 type resource struct {
 	CloudFormationType     string
 	PrimaryIdentifier      []string
@@ -28,6 +36,7 @@ type property struct {
 	Type              specType
 	Required          bool
 	CausesReplacement string
+	RelationshipRefs  []struct{ CloudFormationType, PropertyName string }
 }
 
 type specType struct {
@@ -58,43 +67,4 @@ func (t specType) jsonTypes() []string {
 		return slices.Compact(types)
 	}
 	return []string{t.Type}
-}
-
-// object is a JSON object of a schema.
-type object = map[string]any
-
-// child returns the object under key, which it makes if needed.
-func child(parent object, key string) object {
-	found, ok := parent[key].(object)
-	if !ok {
-		found = object{}
-		parent[key] = found
-	}
-	return found
-}
-
-// list returns the items under key; a lone value counts as a list of one.
-func list(parent object, key string) []any {
-	switch found := parent[key].(type) {
-	case nil:
-		return nil
-	case []any:
-		return found
-	default:
-		return []any{found}
-	}
-}
-
-func has(parent object, key string, item any) bool { return slices.Contains(list(parent, key), item) }
-
-func add(parent object, key string, item any) {
-	if !has(parent, key, item) {
-		parent[key] = append(list(parent, key), item)
-	}
-}
-
-func remove(parent object, key string, item any) {
-	if has(parent, key, item) {
-		parent[key] = slices.DeleteFunc(list(parent, key), func(other any) bool { return other == item })
-	}
 }
