@@ -217,7 +217,7 @@ func (tx *Tx) update(t *catalog.Type, c *Change) error {
 	birth := tx.birth(c.Row)
 	birth.Name = c.Name
 	c.Model = t.Realize(c.Model, birth)
-	if err := refuseReplacement(t, c); err != nil {
+	if err := refuseReplacement(t, c, birth); err != nil {
 		return err
 	}
 	if other := tx.namesake(t, c.Row); other.Exists() {
@@ -227,7 +227,7 @@ func (tx *Tx) update(t *catalog.Type, c *Change) error {
 }
 
 // refuseReplacement refuses an update that only a new resource could satisfy.
-func refuseReplacement(t *catalog.Type, c *Change) error {
+func refuseReplacement(t *catalog.Type, c *Change, birth catalog.Birth) error {
 	// Of an assumed resource too little is known to tell.
 	if c.Assumed {
 		return nil
@@ -236,8 +236,9 @@ func refuseReplacement(t *catalog.Type, c *Change) error {
 		return notUpdatable(path, "Update to property %s of resource type %s is not supported.", strings.Join(path, "."), c.Type)
 	}
 	// A stack is judged by its templates, since the service may have filled in or
-	// changed values that they leave out.
-	if path := t.Replacing(c.Old.Model, c.Model); path != nil && (!c.ByStack() || t.Replaces(c.Request.Previous, c.Request.Properties)) {
+	// changed values that they leave out. A stored row may lack a default that the catalog has since learnt.
+	if path := t.Replacing(c.Old.Model, c.Model); path != nil && (!c.ByStack() || t.Replaces(c.Request.Previous, c.Request.Properties)) &&
+		t.Replaces(t.Realize(c.Old.Model, birth), c.Model) {
 		return notUpdatable(path, "Invalid patch update: createOnlyProperties [/properties%s] cannot be updated", path).quoted()
 	}
 	if t.Identifier(c.Model) != t.Identifier(c.Old.Model) {

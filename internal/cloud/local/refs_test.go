@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"formwork/internal/aws"
+	"formwork/internal/cloud"
 	"formwork/internal/provider"
 	"formwork/internal/provider/providertest"
 	"formwork/internal/value"
@@ -48,5 +49,21 @@ func TestRefsHaveTheDocumentedShape(t *testing.T) {
 		if ref := made.Resource.PhysicalID; made.Status != provider.Succeeded || !regexp.MustCompile("^"+test.ref+"$").MatchString(ref) {
 			t.Errorf("%s %s: Ref is %q, want %s. %s", test.typ, properties, ref, test.ref, made.Failure.Message)
 		}
+	}
+}
+
+func TestARowStoredWithoutANewerDefaultUpdates(t *testing.T) {
+	const repository = "AWS::CodeArtifact::Repository"
+	err := openForWalk(t).Do(aws.Scope{Account: aws.DefaultAccount, Region: "us-east-1"}, func(tx *cloud.Tx) error {
+		row, err := tx.Create(repository, value.Map(value.Pair("DomainName", value.String("shop")), value.Pair("RepositoryName", value.String("npm"))))
+		if err != nil {
+			return err
+		}
+		row.Model = row.Model.Without("DomainOwner")
+		_, err = tx.Update(tx.Put(row), row.Model.With("Description", value.String("changed")))
+		return err
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }
