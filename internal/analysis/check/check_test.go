@@ -18,11 +18,16 @@ import (
 
 func run(t *testing.T, name, body string) check.Report {
 	t.Helper()
+	return runAs(t, project.Stack{File: name, Name: "app"}, body)
+}
+
+func runAs(t *testing.T, s project.Stack, body string) check.Report {
+	t.Helper()
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, name), []byte(body), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, s.File), []byte(body), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	reports, err := check.Run(t.Context(), []project.Stack{{File: name, Name: "app"}},
+	reports, err := check.Run(t.Context(), []project.Stack{s},
 		check.Options{Surroundings: packaging.Surroundings{Dir: dir}, Host: host.Options{Default: aws.Scope{Account: aws.DefaultAccount, Region: "eu-west-1"}}})
 	if err != nil {
 		t.Fatal(err)
@@ -61,6 +66,53 @@ Resources:
   Server: {Type: AWS::EC2::Instance, Properties: {ImageId: !Ref Image, SubnetId: !ImportValue SharedSubnet}}`)
 	if len(report.Findings) > 0 || !slices.Equal(report.Passed, []string{"create", "delete"}) {
 		t.Errorf("%v\n%s%s", report.Passed, rendered(report), strings.Join(report.Assumptions, "\n"))
+	}
+}
+
+func TestGuessesFollowTheSchemasThroughFunctionsAndTransforms(t *testing.T) {
+	report := run(t, "app.yaml", `
+Transform: AWS::Serverless-2016-10-31
+Parameters:
+  Shared: {Type: String}
+  Folder: {Type: String}
+  Pieces: {Type: String}
+  Network: {Type: String, Default: "<vpc id>"}
+Resources:
+  Worker:
+    Type: AWS::Serverless::Function
+    Properties:
+      Runtime: python3.13
+      Handler: index.handler
+      InlineCode: pass
+      Layers: [!Ref Shared]
+      MemorySize: !ImportValue size
+      VpcConfig: {SecurityGroupIds: [!Ref Group], SubnetIds: !Split [",", !ImportValue network-public]}
+  Group: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: !Select [4, !Split ["-", !Ref Pieces]], VpcId: !Ref Network}}
+  Setting: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: v, Name: !Sub "${Folder}/setting"}}`)
+	if len(report.Findings) > 0 || !slices.Equal(report.Passed, []string{"create", "delete"}) {
+		t.Errorf("%v\n%s%s", report.Passed, rendered(report), strings.Join(report.Assumptions, "\n"))
+	}
+}
+
+func TestANameFromAFileIsNeverWhatFails(t *testing.T) {
+	const body = `Resources: {Files: {Type: AWS::S3::Bucket, Properties: {BucketName: !Sub "${AWS::StackName}-files"}}}`
+	if report := runAs(t, project.Stack{File: "app.yaml", Name: "Long-Name"}, body); len(report.Findings) > 0 || len(report.Assumptions) != 1 {
+		t.Errorf("%s%s", rendered(report), report.Assumptions)
+	}
+	if report := runAs(t, project.Stack{File: "app.yaml", Name: "Long-Name", IsNamed: true}, body); !report.Findings.HasErrors() {
+		t.Error("a name that the user chose was passed over")
+	}
+}
+
+func TestAPIGatewayFillsInItsOwnVariables(t *testing.T) {
+	report := run(t, "app.yaml", `
+Resources:
+  Api:
+    Type: AWS::ApiGateway::RestApi
+    Properties:
+      Body: {openapi: 3.0.1, info: {title: "in ${AWS::Region}", version: "of ${AWS::StackName}"}, paths: {}}`)
+	if len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Message, "StackName") {
+		t.Error(rendered(report))
 	}
 }
 

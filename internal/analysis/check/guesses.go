@@ -110,14 +110,26 @@ func hasParameter(s stack.Stack, name string) bool {
 	return slices.ContainsFunc(s.Settings.Parameters, func(parameter eval.Parameter) bool { return parameter.Key == name })
 }
 
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[^<>]*<+[\w -]+>+[^<>]*$|^[A-Z_:]+_(IDS?|ARNS?|NAME|URI|URL|TAG|IDENTITY)$|(?i)\b(enter|insert|replace)[ _-](your|me|with|this)|(^|[^a-z])x{6,17}([^a-z]|$)|\byour[ _-]\w+[ _-](id|arn)\b`)
+})
+
+// hasPlaceholder reports whether a parameter's Default is there to be replaced, as <vpc id> and SUBNET_IDS are.
+func hasPlaceholder(parameter *template.Parameter) bool {
+	return !parameter.Body.Has("AllowedValues") && placeholder().MatchString(parameter.Body.Get("Default").Text())
+}
+
 // parameter returns a value for a parameter that has none.
 func (g *guesses) parameter(d *source, parameter *template.Parameter) value.Value {
 	text := "/assumed/" + parameter.Name
 	if !parameter.IsStored() {
 		text = g.choose(parameter.Name, d, wish{name: parameter.Name, parameter: parameter})
 	}
-	if parameter.NoEcho() {
+	switch {
+	case parameter.NoEcho():
 		return g.guess(parameter.Name, text, "The parameter %s has a made-up value.", parameter.Name)
+	case parameter.Body.Has("Default"):
+		return g.guess(parameter.Name, text, "The parameter %s is %s, since its Default only asks for a value.", parameter.Name, text)
 	}
 	return g.guess(parameter.Name, text, "The parameter %s is %s.", parameter.Name, text)
 }

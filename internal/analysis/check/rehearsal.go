@@ -134,7 +134,7 @@ func (r *rehearsal) prepare(d *source) error {
 	}
 	for _, parameter := range d.outline.Parameters {
 		name := parameter.Name
-		isKnown := parameter.Body.Has("Default") || hasParameter(deployed, name)
+		isKnown := parameter.Body.Has("Default") && !hasPlaceholder(parameter) || hasParameter(deployed, name)
 		if path, isListed := t.Settings.SSM[name]; isListed {
 			_, err := r.Cloud.Parameter(t.ctx, d.scope, path)
 			settings.SSM[name], isKnown = path, parameter.Body.Has("Default") || err == nil

@@ -52,7 +52,7 @@ func (t *trial) valueOf(d *source, parameter *template.Parameter, isKnown bool) 
 	switch text, isChosen := t.chosen[name]; {
 	case isVaried && isChosen:
 		v = value.String(text).Guessed(name)
-	case isVaried && parameter.Body.Get("Default").IsScalar():
+	case isVaried && parameter.Body.Get("Default").IsScalar() && !hasPlaceholder(parameter):
 		v = value.String(parameter.Body.Get("Default").Text()).Guessed(name)
 	case v.IsAbsent() && !isKnown:
 		v = t.guesses.parameter(d, parameter)

@@ -8,6 +8,7 @@ package eval
 
 import (
 	"errors"
+	"strings"
 
 	"formwork/internal/aws"
 	"formwork/internal/diag"
@@ -200,6 +201,9 @@ func (m Missing) Finding() diag.Finding {
 
 func missingParameter(name string, at diag.Range) diag.Finding {
 	finding := diag.Errorf(CodeMissing, at, "the SSM parameter %s does not exist", name)
+	if strings.HasPrefix(name, "/cdk-bootstrap/") {
+		return finding.WithFix("bootstrap this account and region first: formwork run -- cdk bootstrap")
+	}
 	finding.Fix = &diag.Fix{
 		Message: "CloudFormation has no fallback for a missing SSM parameter; store a value first",
 		Snippet: "aws ssm put-parameter --type String --value VALUE --name " + diag.ShellQuote(name),

@@ -134,6 +134,9 @@ func (a *appSource) find(written string) *diag.File {
 			if !a.isRegular(name) || !isSourceCode(name) || bounds.Check(a.Path(name), name) != nil {
 				continue
 			}
+			if direct, err := filepath.Rel(a.Path("."), a.Path(name)); err == nil && !filepath.IsAbs(name) {
+				name = direct
+			}
 			if file, err := a.Read(name, root); err == nil {
 				return file
 			}

@@ -154,7 +154,7 @@ func (p *pipeline) dispatch(call, fragment value.Value, isWhole bool) value.Valu
 	case name == Serverless && isWhole:
 		fragment, findings = p.serverless(supply(fragment, arguments.Get(suppliedKey)))
 	case strings.HasPrefix(name, "AWS::SecretsManager-") && isWhole:
-		fragment = hostRotations(fragment)
+		fragment, findings = hostRotations(fragment)
 	case name == "AWS::CodeDeployBlueGreen" && isWhole:
 		findings.Add(diag.Notef(eval.CodeAssumed, at, "CodeDeploy is assumed to shift the traffic; here an update changes the resources as it does without %s", name))
 	case name == "AWS::ServiceCatalog":
