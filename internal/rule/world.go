@@ -73,7 +73,7 @@ type World interface {
 }
 
 // Placeholder is the text that stands for a value which only a real service could tell.
-const Placeholder = "assumed"
+const Placeholder = value.Placeholder
 
 // IsOpaque reports whether nothing can be concluded from a value itself: it is
 // unknown, a placeholder, or a reference to a secret that has not been read.

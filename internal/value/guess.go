@@ -14,8 +14,14 @@ import (
 // Unknowable names the guess in what was made up for a resource without knowing all its properties. No finding may rest on it.
 const Unknowable = "what is unknown here"
 
+// Placeholder is the text that stands for a value which only a real service could tell.
+const Placeholder = "assumed"
+
 // Guessed returns v marked as a value that nobody gave, and that stands for name.
 func (v Value) Guessed(name string) Value { return v.From(Origin{Kind: FromGuess, Name: name}) }
+
+// IsUnknowable reports whether v or anything in it rests on [Unknowable].
+func (v Value) IsUnknowable() bool { return slices.Contains(v.Guesses(), diag.Guess{Name: Unknowable}) }
 
 // IsGuess reports whether an origin is one of a rehearsal's marks.
 func (o Origin) IsGuess() bool { return o.Kind == FromGuess || o.Kind == FromChoice }

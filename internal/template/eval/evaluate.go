@@ -44,7 +44,10 @@ func (e *evaluation) call(function string, argument value.Value, at diag.Range) 
 	default:
 		argument = e.evaluate(argument)
 		earlier := len(e.Findings)
-		if result = e.apply(call{function, argument, at}); len(e.Findings) > earlier {
+		if result = e.apply(call{function, argument, at}); len(e.Findings) > earlier && argument.IsUnknowable() {
+			// The real value may well have the parts that its stand-in lacks.
+			e.Findings, result = e.Findings[:earlier], value.String(value.Placeholder).DerivedFrom(argument).Guessed(value.Unknowable)
+		} else if len(e.Findings) > earlier {
 			e.Findings[earlier:].RestOn(guessesBehindFailure(function, argument))
 		}
 	}
