@@ -7,7 +7,6 @@ import (
 
 	"formwork/internal/aws"
 	"formwork/internal/catalog"
-	"formwork/internal/diag"
 	"formwork/internal/provider"
 	"formwork/internal/rule"
 	"formwork/internal/value"
@@ -136,7 +135,7 @@ func (tx *Tx) attempt(c *Change) (provider.Progress, error) {
 	if refusal := AsRefusal(err); err != nil && (refusal == nil || refusal.violations != nil || !isOpaque) {
 		return provider.Progress{}, err
 	}
-	tx.Assuming("%s is assumed to succeed, although some of its properties are unknown.", c.Request.LogicalID)
+	tx.assumeSuccess(c.Request)
 	resource := tx.unknowable(c.Type, c.Request.LogicalID)
 	if action == provider.Update {
 		resource.PhysicalID, resource.Identifier = c.Old.Ref, c.Old.ID
@@ -144,8 +143,12 @@ func (tx *Tx) attempt(c *Change) (provider.Progress, error) {
 	return provider.Progress{Status: provider.Succeeded, Resource: resource}, nil
 }
 
+func (tx *Tx) assumeSuccess(request provider.Request) {
+	tx.Assuming("%s is assumed to succeed, although some of its properties are unknown.", request.LogicalID)
+}
+
 func hidesSomething(properties value.Value) bool {
-	return properties.Contains(rule.IsOpaque) || slices.Contains(properties.Guesses(), diag.Guess{Name: value.Unknowable})
+	return properties.Contains(rule.IsOpaque) || properties.IsUnknowable()
 }
 
 // advance begins a change, and in a forecast also finishes it.

@@ -26,7 +26,7 @@ type Notes struct {
 	// RequestDigest is Cloud Control's: it tells a repeated request from another with the same token.
 	RequestDigest string `json:"requestDigest,omitempty"`
 
-	// ClientToken is EC2's: the token of the call that made a resource.
+	// ClientToken is the toolkit's: the token of the call that made a resource.
 	ClientToken string `json:"clientToken,omitempty"`
 	// Default is EC2's: AWS made the resource itself.
 	Default Flag `json:"default,omitempty"`
@@ -42,6 +42,8 @@ type Notes struct {
 	EgressEdited Flag `json:"Egress,omitempty"`
 	// Interface is EC2's: an instance's primary network interface, or that of an Elastic IP's association.
 	Interface string `json:"interface,omitempty"`
+	// Endpoint is EC2's: the VPC endpoint that a network interface belongs to.
+	Endpoint string `json:"endpoint,omitempty"`
 	// Public is EC2's: the public address of an interface or an association.
 	// On an instance it is "true", if that gets an address whenever it runs.
 	Public string `json:"public,omitempty"`

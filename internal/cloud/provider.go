@@ -31,8 +31,8 @@ func (c *Cloud) Start(_ context.Context, request provider.Request) (provider.Pro
 		if c.config.Rehearsal && !change.IsDelete() && change.Model.HasUnknown() {
 			return tx.attempt(change)
 		}
-		if err := tx.begin(change); err != nil {
-			return provider.Progress{}, err
+		if err := tx.Try(func() error { return tx.begin(change) }); err != nil {
+			return tx.excuse(request, err)
 		}
 		for _, observe := range c.observers {
 			observe(tx, *change)
@@ -41,6 +41,20 @@ func (c *Cloud) Start(_ context.Context, request provider.Request) (provider.Pro
 		progress.Messages = change.Messages
 		return progress, nil
 	})
+}
+
+// excuse lets a request succeed, and change nothing, if its refusal may come from a property that was only
+// assumed. Rules allow for such properties themselves.
+func (tx *Tx) excuse(request provider.Request, err error) (provider.Progress, error) {
+	if refusal := AsRefusal(err); refusal == nil || refusal.violations != nil || request.Action == provider.Delete || !request.Properties.IsUnknowable() {
+		return provider.Progress{}, err
+	}
+	tx.assumeSuccess(request)
+	resource := request.Current
+	if request.Action == provider.Create {
+		resource = provider.Assumed(request.LogicalID + tx.Random("-${upper:12}"))
+	}
+	return provider.Progress{Status: provider.Succeeded, Resource: resource}, nil
 }
 
 // changeFor returns the change that a request asks for, or nil if there is nothing to do.
@@ -58,6 +72,8 @@ func (tx *Tx) changeFor(request provider.Request) (*Change, error) {
 		c.Old = tx.Get(request.Type, id)
 		c.Row = c.Old
 		switch {
+		case request.Action == provider.Update && !c.Exists() && request.Current.IsAssumed():
+			c.Action, step.Action = provider.Create, provider.Create
 		case request.Action == provider.Update && !c.Exists():
 			return nil, tx.ownMissing(request.Type, id)
 		case request.Action == provider.Update:

@@ -238,9 +238,6 @@ const (
 	GeneralFailure   = "GeneralServiceException"
 )
 
-// Unimplemented begins the local cloud's refusal of a call that AWS would serve.
-const Unimplemented = "formwork does not implement "
-
 // ErrCannotRun is wrapped by the error for code that this machine lacks the means to run.
 var ErrCannotRun = errors.New("formwork cannot run its code")
 

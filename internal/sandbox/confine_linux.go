@@ -140,6 +140,7 @@ func (s *Sandbox) launchConfined(ctx context.Context, p *Process, spec Spec) (la
 		return launched{}, err
 	}
 
+	spec.Env = slices.Concat(spec.Env, s.redirection(s.endpoint))
 	// The environment goes by the socket: bubblewrap must not obey it, nor ps show it.
 	order := order{spec.Command, spec.env(ControlAddress), spec.Dir, []netip.AddrPort{netip.MustParseAddrPort(ControlAddress)}, spec.Memory}
 	for _, port := range s.ports() {
@@ -155,7 +156,7 @@ func (s *Sandbox) launchConfined(ctx context.Context, p *Process, spec Spec) (la
 	}
 	p.meter.proc = files[0]
 	go p.meter.watch(ctx, spec, p.stop)
-	for _, file := range files[1:] {
+	for _, file := range files[2:] {
 		listener, listenErr := net.FileListener(file)
 		if err = errors.Join(err, listenErr, file.Close()); listenErr == nil {
 			l.gateway = append(l.gateway, listener)
@@ -163,22 +164,23 @@ func (s *Sandbox) launchConfined(ctx context.Context, p *Process, spec Spec) (la
 	}
 	if err != nil {
 		p.stop(err)
+		files[1].Close()
 		for _, listener := range l.gateway {
 			listener.Close()
 		}
 		return launched{}, errors.Join(err, l.command.Wait())
 	}
-	l.control, l.gateway = l.gateway[0], l.gateway[1:]
+	l.control, l.gateway, l.counters = l.gateway[0], l.gateway[1:], files[1]
 	return l, nil
 }
 
 // handshake sends an order to [Enter], and returns what that hands out: the sandbox's
-// /proc, and a listener for each address.
+// /proc, its network's statistics, and a listener for each address.
 func handshake(socket *os.File, order order) ([]*os.File, error) {
 	if err := json.NewEncoder(socket).Encode(order); err != nil {
 		return nil, err
 	}
-	count := 1 + len(order.Addresses)
+	count := 2 + len(order.Addresses)
 	rights := make([]byte, syscall.CmsgSpace(4*count))
 	size, err := 0, error(syscall.EINTR)
 	for errors.Is(err, syscall.EINTR) {

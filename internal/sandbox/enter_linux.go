@@ -35,7 +35,15 @@ func Enter() error {
 		return err
 	}
 	defer processes.Close()
-	descriptors := []int{int(processes.Fd())}
+	counters, err := os.Open("/proc/net/snmp")
+	if err != nil {
+		// A kernel without them shows only what passes the proxy.
+		if counters, err = os.Open(os.DevNull); err != nil {
+			return err
+		}
+	}
+	defer counters.Close()
+	descriptors := []int{int(processes.Fd()), int(counters.Fd())}
 	for _, address := range o.Addresses {
 		listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(address))
 		if err != nil {

@@ -37,13 +37,20 @@ func newGateway(handler http.Handler, issuer *authority) *gateway {
 	g.server = &http.Server{
 		Handler: g, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
 		BaseContext: func(net.Listener) context.Context { return g.closed },
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			if secured, is := conn.(*tls.Conn); is {
+				conn = secured.NetConn()
+			}
+			from, _ := conn.(peeked)
+			return context.WithValue(ctx, obstaclesKey{}, from.obstacles)
+		},
 	}
 	go g.server.Serve(arrivals{g}) //nolint:errcheck // it returns when it is closed
 	return g
 }
 
-// serve takes a listener's connections until it is closed.
-func (g *gateway) serve(listener net.Listener) {
+// serve takes a listener's connections until it is closed. They are those of the process with these obstacles.
+func (g *gateway) serve(listener net.Listener, o *obstacles) {
 	release := context.AfterFunc(g.closed, func() { listener.Close() })
 	go func() {
 		defer release()
@@ -52,20 +59,20 @@ func (g *gateway) serve(listener net.Listener) {
 			if err != nil {
 				return
 			}
-			go g.admit(conn, bufio.NewReader(conn))
+			go g.admit(conn, bufio.NewReader(conn), o)
 		}
 	}()
 }
 
 // admit hands a connection to the server, behind TLS if it opens with a handshake.
-func (g *gateway) admit(conn net.Conn, input *bufio.Reader) {
+func (g *gateway) admit(conn net.Conn, input *bufio.Reader, o *obstacles) {
 	const handshakeRecord = 0x16
 	first, err := input.Peek(1)
 	if err != nil {
 		conn.Close()
 		return
 	}
-	if conn = (peeked{conn, input}); first[0] == handshakeRecord {
+	if conn = (peeked{conn, input, o}); first[0] == handshakeRecord {
 		conn = tls.Server(conn, g.secure)
 	}
 	select {
@@ -80,8 +87,11 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
 	}
-	switch {
+	switch o := obstaclesOf(r.Context()); {
 	case !isServed(host):
+		if o != nil {
+			o.noteHost(host)
+		}
 		http.Error(w, "A template's code can reach only formwork, not "+host+".", http.StatusForbidden)
 	case r.Header.Get("Origin") != "" || r.Header.Get("Sec-Fetch-Site") != "":
 		// Without a sandbox, this port is on the host's loopback.
@@ -90,7 +100,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if conn, buffered, err := http.NewResponseController(w).Hijack(); err == nil {
 			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n") // if it fails, so does the read
 			early, _ := buffered.Peek(buffered.Reader.Buffered())
-			go g.admit(conn, bufio.NewReader(io.MultiReader(strings.NewReader(string(early)), conn)))
+			go g.admit(conn, bufio.NewReader(io.MultiReader(strings.NewReader(string(early)), conn)), o)
 		}
 	default:
 		g.handler.ServeHTTP(w, r)
@@ -111,7 +121,8 @@ func (g *gateway) close() {
 // peeked is a connection of which a little has been read ahead.
 type peeked struct {
 	net.Conn
-	input io.Reader
+	input     io.Reader
+	obstacles *obstacles
 }
 
 func (p peeked) Read(data []byte) (int, error) { return p.input.Read(data) }

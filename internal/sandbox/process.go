@@ -74,7 +74,8 @@ type Process struct {
 	done chan struct{}
 	err  error
 
-	meter meter
+	meter     meter
+	obstacles obstacles
 
 	// A marker that is written to the output's pipe comes out after all that was written before it.
 	pipe    *os.File
@@ -99,7 +100,6 @@ func (s *Sandbox) Start(spec Spec) (*Process, error) {
 		stop(nil)
 		return nil, errors.Join(err, reader.Close(), writer.Close())
 	}
-	spec.Env = slices.Concat(spec.Env, s.redirection())
 
 	drained, started := make(chan struct{}), make(chan error, 1)
 	go func() {
@@ -132,15 +132,20 @@ type launched struct {
 	command *exec.Cmd
 	control net.Listener
 	gateway []net.Listener
+	// counters is the statistics of its network, if that is its own.
+	counters *os.File
 }
 
 // run starts a process, reports that, serves the process, and returns why it ended.
 func (s *Sandbox) run(ctx context.Context, p *Process, spec Spec, started chan<- error) error {
 	launch := s.launchConfined
 	if s.config.Unconfined {
-		launch = launchUnconfined
+		launch = s.launchUnconfined
 	}
 	l, err := launch(ctx, p, spec)
+	if l.counters != nil {
+		defer p.obstacles.watch(l.counters)()
+	}
 	if started <- err; err != nil {
 		return err
 	}
@@ -152,24 +157,30 @@ func (s *Sandbox) run(ctx context.Context, p *Process, spec Spec, started chan<-
 	go control.Serve(l.control) //nolint:errcheck // it returns when it is closed
 	for _, listener := range l.gateway {
 		defer listener.Close()
-		s.gateway.serve(listener)
+		s.gateway.serve(listener, &p.obstacles)
 	}
 	err = l.command.Wait()
 	_ = killGroup(l.command) // usually nothing is left
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-func launchUnconfined(ctx context.Context, p *Process, spec Spec) (launched, error) {
+func (s *Sandbox) launchUnconfined(ctx context.Context, p *Process, spec Spec) (launched, error) {
 	control, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return launched{}, err
 	}
+	// A port of its own tells the process's calls from those of others.
+	gateway, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return launched{}, errors.Join(err, control.Close())
+	}
+	spec.Env = slices.Concat(spec.Env, s.redirection(gateway.Addr().String()))
 	command := p.command(ctx, spec.Command)
 	command.Dir, command.Env = spec.Dir, spec.env(control.Addr().String())
 	if err := command.Start(); err != nil {
-		return launched{}, errors.Join(err, control.Close())
+		return launched{}, errors.Join(err, control.Close(), gateway.Close())
 	}
-	return launched{command: command, control: control}, nil
+	return launched{command: command, control: control, gateway: []net.Listener{gateway}}, nil
 }
 
 func (s Spec) env(controlAddress string) []string {

@@ -119,7 +119,7 @@ func (s *Sandbox) open() error {
 	}
 	s.gateway, s.processes = newGateway(s.config.Handler, issuer), map[*Process]bool{}
 	if listener != nil {
-		s.gateway.serve(listener)
+		s.gateway.serve(listener, nil)
 	}
 	return nil
 }
@@ -146,8 +146,8 @@ const trustFile = "ca.pem"
 
 // redirection returns the variables that send every client to formwork: by its
 // endpoint if it honours one, and otherwise by a proxy whose certificates it trusts.
-func (s *Sandbox) redirection() []string {
-	url, trusted := "http://"+s.endpoint, Home+"/"+trustFile
+func (s *Sandbox) redirection(endpoint string) []string {
+	url, trusted := "http://"+endpoint, Home+"/"+trustFile
 	if s.config.Unconfined {
 		trusted = filepath.Join(s.scratch, trustFile)
 	}

@@ -1,26 +1,28 @@
 package scenario
 
 import (
-	"io"
-	"net/http"
 	"strings"
 	"testing"
 )
 
+const registry = "AmazonEC2ContainerRegistry_V20150921."
+
 func TestARepositoryListsNoImages(t *testing.T) {
 	w := newWorld(t)
-	list := func() string {
-		body := strings.NewReader(`{"repositoryName": "app", "maxResults": 10}`)
-		request := must(http.NewRequestWithContext(w.Context(), http.MethodPost, *w.config.BaseEndpoint, body))
-		request.Header.Set("X-Amz-Target", "AmazonEC2ContainerRegistry_V20150921.ListImages")
-		response := must(w.config.HTTPClient.Do(request))
-		defer response.Body.Close()
-		return string(must(io.ReadAll(response.Body)))
-	}
-	if answer := list(); !strings.Contains(answer, "RepositoryNotFoundException") {
-		t.Errorf("a missing repository answered %s", answer)
-	}
-	w.create("Resources: {Images: {Type: AWS::ECR::Repository, Properties: {RepositoryName: app}}}")
+	const list = `{"repositoryName": "app", "maxResults": 10}`
+	w.equal(w.target(registry+"ListImages", list).Get("__type").Text(), "RepositoryNotFoundException")
+	w.create("Resources: {Images: {Type: AWS::ECR::Repository, Properties: {RepositoryName: app, Tags: [{Key: a, Value: b}]}}}")
 	w.ends("CREATE_COMPLETE")
-	w.equal(list(), `{"imageIds":[]}`)
+	w.equal(w.target(registry+"ListImages", list).JSON(), `{"imageIds":[]}`)
+	tags := w.target(registry+"ListTagsForResource", `{"resourceArn": "arn:aws:ecr:us-east-1:123456789012:repository/app"}`)
+	w.equal(tags.Get("tags").Index(0).JSON(), `{"Key":"a","Value":"b"}`)
+}
+
+func TestOnlyAnAssetsImageIsTakenAsPublished(t *testing.T) {
+	w := newWorld(t)
+	w.target(registry+"CreateRepository", `{"repositoryName": "app"}`)
+	asset := "prefix-" + strings.Repeat("a1", 32)
+	found := w.target(registry+"DescribeImages", `{"repositoryName": "app", "imageIds": [{"imageTag": "`+asset+`"}]}`)
+	w.equal(found.Get("imageDetails").Index(0).Get("imageTags").Index(0).Text(), asset)
+	w.equal(w.target(registry+"DescribeImages", `{"repositoryName": "app", "imageIds": [{"imageTag": "latest"}]}`).Get("__type").Text(), "ImageNotFoundException")
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -21,6 +22,7 @@ import (
 
 	"formwork/internal/engine"
 	"formwork/internal/server/host"
+	"formwork/internal/value"
 )
 
 // world is a server of its own with one stack, and the clients to reach it.
@@ -180,11 +182,32 @@ func (w *world) try(call string) answer {
 	}
 	request := must(http.NewRequestWithContext(w.Context(), http.MethodPost, *w.config.BaseEndpoint, strings.NewReader(form.Encode())))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return readXML(w.send(service, request))
+}
+
+// send signs a request for a service, and returns the body of its answer.
+func (w *world) send(service string, request *http.Request) string {
 	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/"+service+"/aws4_request, Signature=0")
 	response := must(w.config.HTTPClient.Do(request))
 	defer response.Body.Close()
-	var leaves answer
-	for decoder, path := xml.NewDecoder(response.Body), ""; ; {
+	return string(must(io.ReadAll(response.Body)))
+}
+
+// rest makes a call such as "route53 GET /2013-04-01/hostedzone".
+func (w *world) rest(call, body string) answer {
+	words := strings.Fields(call)
+	return readXML(w.send(words[0], must(http.NewRequestWithContext(w.Context(), words[1], *w.config.BaseEndpoint+words[2], strings.NewReader(body)))))
+}
+
+// target makes a JSON call such as "TrentService.ListAliases".
+func (w *world) target(target, body string) value.Value {
+	request := must(http.NewRequestWithContext(w.Context(), http.MethodPost, *w.config.BaseEndpoint, strings.NewReader(body)))
+	request.Header.Set("X-Amz-Target", target)
+	return must(value.ParseJSON(cmp.Or(w.send("any", request), "{}")))
+}
+
+func readXML(document string) (leaves answer) {
+	for decoder, path := xml.NewDecoder(strings.NewReader(document)), ""; ; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return leaves

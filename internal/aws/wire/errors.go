@@ -8,7 +8,6 @@ import (
 
 	"formwork/internal/aws/wire/model"
 	"formwork/internal/diag"
-	"formwork/internal/provider"
 	"formwork/internal/value"
 )
 
@@ -22,6 +21,8 @@ type Error struct {
 	QueryCode string
 	// Details is a map of further fields, such as the BucketName of S3's NoSuchBucket.
 	Details value.Value
+	// Unsupported, if set, says why AWS may well have served the request.
+	Unsupported string
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -91,7 +92,24 @@ func unrecognized(name string) error {
 // Unsupported refuses something that AWS does and formwork does not. The arguments
 // complete the sentence "formwork does not implement".
 func Unsupported(format string, args ...any) error {
-	return refuse(notImplemented, provider.Unimplemented+format, args...)
+	return refuse(notImplemented, "formwork does not implement "+format, args...)
+}
+
+// AsUnsupported marks e as a refusal for a reason of formwork's own, and returns e.
+func (e *Error) AsUnsupported() *Error {
+	e.Unsupported = e.Message
+	return e
+}
+
+// WhyUnsupported returns the reason of an error that refuses what AWS may well serve, or else "".
+func WhyUnsupported(err error) string {
+	if refusal, is := errors.AsType[*Error](err); is {
+		return refusal.Unsupported
+	}
+	if bad, is := errors.AsType[*badRequest](err); is && bad.problem == notImplemented {
+		return bad.message
+	}
+	return ""
 }
 
 // describe returns any error as the caller will see it.

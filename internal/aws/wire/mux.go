@@ -29,6 +29,8 @@ type Options struct {
 	Sync func() error
 	// Observe hears of each call that reached a handler, before Sync.
 	Observe func(Outcome)
+	// Refused hears of each request that fails, also before it has reached a handler.
+	Refused func(*http.Request, error)
 }
 
 // Outcome is a call that a handler has dealt with.
@@ -115,6 +117,9 @@ func (m *mux) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	err := m.answer(x)
 	if err != nil {
+		if m.Refused != nil {
+			m.Refused(r, err)
+		}
 		e := describe(err, x.protocol, x.model)
 		x.status, *x.body = e.Status, (*x.body)[:0]
 		x.header.Del("Content-Length")

@@ -193,7 +193,6 @@ var refusals = []struct {
 	{request{"s3", "POST", "/b?delete", "<Delete>", nil}, `<Code>MalformedXML</Code>`},
 	{request{"s3", "PATCH", "/b", "", nil}, `<Code>InvalidRequest</Code>`},
 	{request{"route53", "GET", "/2013-04-01/hostedzone", "", nil}, `does not implement the service route53`},
-	{request{"cloudfront", "POST", "/2020-05-31/distribution/E1/invalidation", "", nil}, `<Code>NotImplemented</Code>`},
 	{request{"", "GET", "/?Action=DescribeStacks&X-Amz-Credential=k/1/../cloudformation/aws4_request", "", nil}, `where a region belongs`},
 }
 

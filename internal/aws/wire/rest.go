@@ -13,10 +13,10 @@ import (
 
 // restCodec is the REST protocol with XML or JSON bodies.
 type restCodec struct {
-	xml    bool
-	route  *model.Route
-	labels map[string]string
-	query  form
+	xml, isS3 bool
+	route     *model.Route
+	labels    map[string]string
+	query     form
 }
 
 func (c restCodec) decode(x *exchange, operation *model.Operation) (value.Value, error) {
@@ -187,6 +187,10 @@ func (c restCodec) writeDocument(x *exchange, shape *model.Shape, v value.Value)
 func (c restCodec) encodeError(x *exchange, e Error) {
 	if !c.xml {
 		x.writeJSON("application/json", x.jsonError(e).With("Type", value.String("User")))
+		return
+	}
+	if !c.isS3 {
+		queryCodec{}.encodeError(x, e) // only S3 leaves out the envelope
 		return
 	}
 	w := x.startPlainXML("application/xml", "Error")

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strings"
@@ -24,7 +25,7 @@ func (m *mux) route(x *exchange) error {
 	case signed.service == "s3":
 		err = m.routeREST(x, signed.service, query)
 	case target != "":
-		err = m.routeJSON(x, target)
+		err = m.routeJSON(x, signed.service, target)
 	case isForm && (signed.service != "" || r.URL.Path == "/") || query.get("Action") != "":
 		err = m.routeQuery(x, signed.service, query, isForm)
 	default:
@@ -40,7 +41,7 @@ func (m *mux) route(x *exchange) error {
 	return err
 }
 
-func (m *mux) routeJSON(x *exchange, target string) error {
+func (m *mux) routeJSON(x *exchange, signingName, target string) error {
 	x.use(model.JSON, jsonCodec{"1.1"})
 	dot := strings.LastIndexByte(target, '.')
 	prefix := target[:max(dot, 0)]
@@ -52,7 +53,8 @@ func (m *mux) routeJSON(x *exchange, target string) error {
 			return nil
 		}
 	}
-	return Unsupported("the service of %.200s", target)
+	// A target's prefix, such as TrentService, is not a name that users know.
+	return Unsupported("the operation %.200s of the service %.200s", target[dot+1:], cmp.Or(signingName, "that was called"))
 }
 
 func (m *mux) routeQuery(x *exchange, signingName string, fields form, hasBody bool) error {
@@ -111,9 +113,6 @@ func queryScore(service *Service, signingName, action, version string) (score in
 // goes to the service with the most specific route, which for most paths is S3.
 func (m *mux) routeREST(x *exchange, signingName string, query form) error {
 	x.use(model.RestJSON, restCodec{})
-	if signingName == "cloudfront" || signingName == "route53" {
-		x.use(model.Query, queryCodec{}) // they speak XML, and their errors have this envelope
-	}
 	r := x.Request
 	err, bestScore := Unsupported("the service %.200s", signingName), -1
 	if signingName == "" {
@@ -124,12 +123,12 @@ func (m *mux) routeREST(x *exchange, signingName string, query form) error {
 		if s.Protocol != model.RestXML && s.Protocol != model.RestJSON || signingName != "" && signingName != s.SigningName {
 			continue
 		}
-		codec := restCodec{xml: s.Protocol == model.RestXML, query: query}
+		codec := restCodec{xml: s.Protocol == model.RestXML, isS3: s.SigningName == "s3", query: query}
 		path := strings.TrimPrefix(r.URL.EscapedPath(), "/")
-		if bucket := bucketInHost(r.Host); codec.xml && bucket != "" {
+		if bucket := bucketInHost(r.Host); codec.isS3 && bucket != "" {
 			path = bucket + "/" + path
 		}
-		if bestScore < 0 && (codec.xml || signingName != "") {
+		if bestScore < 0 && (codec.isS3 || signingName != "") {
 			x.use(s.Protocol, codec)
 			err = refuse(unknownOperation, "%s has no operation at %s %.200s", service.name, r.Method, r.URL.Path)
 		}

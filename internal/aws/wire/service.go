@@ -172,6 +172,19 @@ func Handle[In, Out any](s *Service, operation string, f func(ctx context.Contex
 	s.handlers[operation] = h
 }
 
+// Review has a function see the outcome of each call of a served operation. If it returns an error, the caller gets that instead.
+func (s *Service) Review(operation string, review func(call *Call, input value.Value, output func() value.Value, err error) error) {
+	h := s.handlers[operation]
+	run := h.run
+	h.run = func(ctx context.Context, call *Call, op *model.Operation, input value.Value) (result, error) {
+		output, err := run(ctx, call, op, input)
+		if instead := review(call, input, output.value, err); instead != nil {
+			return result{}, instead
+		}
+		return output, err
+	}
+}
+
 // unsupported returns the first member of input that the handler does not take, or "".
 func (s *Service) unsupported(h *handler, shape *model.Shape, input value.Value) string {
 	isStruct := h.input.Kind() == reflect.Struct && h.input != reflect.TypeFor[value.Value]()

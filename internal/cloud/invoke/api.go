@@ -42,7 +42,7 @@ func (s *Service) Serve(api *wire.Service) {
 		out, err := s.serveInvoke(ctx, from, in)
 		// SDKs repeat a call that fails with a 500, which would not help with any of these.
 		if lacking, is := errors.AsType[*sandbox.Unavailable](err); is {
-			err = wire.Errorf("InvalidRequestContentException", "formwork cannot run this function: %s", lacking.Reason)
+			err = wire.Errorf("InvalidRequestContentException", "formwork cannot run this function: %s", lacking.Reason).AsUnsupported()
 		} else if bad, is := errors.AsType[*function.BadCode](err); is {
 			err = wire.Errorf("InvalidParameterValueException", "%s", bad.Reason)
 		} else if errors.Is(err, function.ErrThrottled) {
@@ -81,6 +81,10 @@ func (s *Service) serveInvoke(ctx context.Context, from *wire.Call, in invocatio
 	out := invocationResponse{StatusCode: http.StatusOK, ExecutedVersion: t.Version, Payload: result.Payload}
 	if result.Failure != nil {
 		out.FunctionError = "Unhandled"
+		// What stopped the function stops the code that called it, too.
+		if result.Obstacle != "" {
+			sandbox.NoteUnserved(ctx, result.Obstacle)
+		}
 	}
 	if log := logText(result.Log); in.LogType == "Tail" {
 		out.LogResult = base64.StdEncoding.EncodeToString([]byte(log[max(len(log)-logTailBytes, 0):]))

@@ -99,6 +99,9 @@ func (s *Service) run(ctx context.Context, c call) (function.Result, error) {
 	if result.Lacks != nil {
 		result.Log = append(result.Log, function.Line{At: time.Now(), Text: "formwork: " + result.Lacks.Error()})
 	}
+	if result.Obstacle != "" && result.Failure != nil {
+		result.Log = append(result.Log, function.Line{At: time.Now(), Text: "formwork: the function may work on AWS: " + result.Obstacle})
+	}
 	events := make([]logs.Event, len(result.Log))
 	for i, line := range result.Log {
 		events[i] = logs.Event{Timestamp: line.At.UnixMilli(), Message: line.Text + "\n"}

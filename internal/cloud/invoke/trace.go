@@ -2,6 +2,7 @@ package invoke
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,6 +79,7 @@ func (t *trace) ended(result function.Result, err error) {
 	if lacking, is := errors.AsType[*sandbox.Unavailable](errors.Join(err, result.Lacks)); is {
 		r.Lacks = lacking.Reason
 	}
+	r.Obstacle = cmp.Or(r.Obstacle, result.Obstacle)
 	if result.Assumption != "" && !slices.Contains(r.Assumptions, result.Assumption) {
 		r.Assumptions = append(slices.Clip(r.Assumptions), result.Assumption)
 	}

@@ -9,10 +9,15 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/blob"
+	"formwork/internal/cloud/service/acm"
+	"formwork/internal/cloud/service/cloudfront"
+	"formwork/internal/cloud/service/cognito"
 	"formwork/internal/cloud/service/dynamodb"
 	"formwork/internal/cloud/service/ecr"
 	"formwork/internal/cloud/service/iam"
+	"formwork/internal/cloud/service/kms"
 	"formwork/internal/cloud/service/lambda"
+	"formwork/internal/cloud/service/route53"
 	"formwork/internal/cloud/service/s3"
 	"formwork/internal/cloud/service/secrets"
 	"formwork/internal/cloud/service/sns"
@@ -74,7 +79,9 @@ func New(config Config) (*Cloud, error) {
 		dynamodb.API(base), ecr.API(base), iam.New(base).API(),
 		c.Lambda.API(), c.S3.API(), c.Secrets.API(), c.SNS.API(), c.SQS.API(), c.SSM.API(), c.STS.API(), c.Trail.API(),
 	}
+	c.services = append(c.services, acm.API(base), cloudfront.API(base), cognito.API(base), kms.API(base), route53.API(base))
 	c.services = append(c.services, compute(base)...)
+	adviseOnLookups(c.services)
 	return c, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
 	"formwork/internal/value"
 )
@@ -36,8 +37,8 @@ func (f Filters) Tests(filters value.Value) (tests []Test, err error) {
 		name := filter.Get("Name").Text()
 		read := f.reader(name)
 		if read == nil {
-			return nil, cloud.Refuse("InvalidParameterValue", "The filter '%s' is invalid, or formwork does not implement it. It has: %s",
-				name, strings.Join(slices.Sorted(maps.Keys(f)), ", "))
+			return nil, wire.Errorf("InvalidParameterValue", "The filter '%s' is invalid, or formwork does not implement it. It has: %s",
+				name, strings.Join(slices.Sorted(maps.Keys(f)), ", ")).AsUnsupported()
 		}
 		pattern, err := wildcards(filter.Get("Values").Texts())
 		if err != nil {

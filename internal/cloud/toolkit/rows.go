@@ -26,3 +26,23 @@ func Edit(tx *cloud.Tx, typeName, id string, change func(model value.Value) valu
 	}
 	return tx.Update(row, change(row.Model))
 }
+
+// CreateOnce returns the resource that an earlier call with the same client token made, or makes it.
+func CreateOnce(tx *cloud.Tx, typeName, token string, create func() (cloud.Row, error)) (cloud.Row, error) {
+	if earlier := MadeWith(tx, typeName, token); earlier != nil {
+		return earlier[0], nil
+	}
+	row, err := create()
+	if err == nil && token != "" {
+		row = tx.Put(row.WithNotes(func(n *cloud.Notes) { n.ClientToken = token }))
+	}
+	return row, err
+}
+
+// MadeWith returns the rows that a call with a client token made.
+func MadeWith(tx *cloud.Tx, typeName, token string) []cloud.Row {
+	if token == "" {
+		return nil
+	}
+	return tx.Where(typeName, func(row cloud.Row) bool { return row.Notes().ClientToken == token })
+}

@@ -27,6 +27,8 @@ const (
 	// lingering is how long an answered request waits for its function to end, so
 	// that its log is whole and its environment free for the next one.
 	lingering = time.Second
+	// lingeringOnFailure is longer, since the report then decides whether the failure counts.
+	lingeringOnFailure = 5 * time.Second
 )
 
 // Courier takes requests to the code that answers them.
@@ -53,7 +55,9 @@ type Report struct {
 	// Failure is the error with which the last of them ended.
 	Failure string
 	// Lacks says what this machine is missing to run them.
-	Lacks       string
+	Lacks string
+	// Obstacle says what they asked for in vain, and would have got on AWS.
+	Obstacle    string
 	Log         string
 	Assumptions []string
 }
@@ -64,7 +68,7 @@ type Config struct {
 	// Unattended says that no caller can answer, so a request times out once no code runs.
 	Unattended bool
 	// Rehearsal lets a resource whose code cannot be run here succeed, with unknown
-	// attributes and an assumption that [IsNotRun] recognises.
+	// attributes and an assumption.
 	Rehearsal bool
 }
 
@@ -88,7 +92,7 @@ func (p *Provider) Start(_ context.Context, request provider.Request) (provider.
 	arn := strings.SplitN(token.Text(), ":", 6)
 	switch seconds := timeout(request); {
 	case token.IsUnknown() && p.config.Rehearsal:
-		return notRun(request, "its ServiceToken is unknown"), nil
+		return p.notRun(request, "its ServiceToken is unknown"), nil
 	case token.Text() == "":
 		return refused("ServiceToken", "Property ServiceToken cannot be empty."), nil
 	case request.Action == provider.Update && token.Text() != request.Previous.Get("ServiceToken").Text():
@@ -116,7 +120,7 @@ func (p *Provider) Poll(ctx context.Context, request provider.Request, last prov
 	case request.Cancelled:
 		return unanswered(request, "The request was cancelled"), nil
 	case p.config.Rehearsal && request.Properties.HasUnknown():
-		return notRun(request, "some of its properties are unknown"), nil
+		return p.notRun(request, "some of its properties are unknown"), nil
 	}
 	answers := make(chan []byte, 1)
 	p.mu.Lock()
@@ -172,27 +176,41 @@ func (p *Provider) await(ctx context.Context, request provider.Request, answers 
 ) (answer []byte, report Report, err error) {
 	patience, giveUp := context.WithTimeout(ctx, time.Duration(timeout(request))*time.Second)
 	defer giveUp()
-	if p.config.Unattended {
+	giveUpWhenQuiet := sync.OnceFunc(func() {
 		go func() {
 			p.config.Courier.Quiet(patience)
 			giveUp()
 		}()
+	})
+	if p.config.Unattended {
+		giveUpWhenQuiet()
 	}
 	for reported := false; report.Failure == "" && patience.Err() == nil; {
 		select {
 		case report = <-reports:
-			reported = true
+			// Code that was stopped short has hardly asked anybody else to answer for it.
+			if reported = true; report.Obstacle != "" {
+				giveUpWhenQuiet()
+			}
 		case <-patience.Done():
 		case answer = <-answers:
 			if !reported {
+				wait := lingering
+				if gaveUp(answer) {
+					wait = lingeringOnFailure
+				}
 				select {
 				case report = <-reports:
-				case <-time.After(lingering):
+				case <-time.After(wait):
 				case <-ctx.Done():
 				}
 			}
 			return answer, report, nil
 		}
+	}
+	select {
+	case report = <-reports: // it came just as the patience ended
+	default:
 	}
 	// A function may answer and then fail.
 	select {
@@ -216,12 +234,12 @@ func (p *Provider) conclude(request provider.Request, answer []byte, report Repo
 			progress.Failure.Message += " The function failed without answering: " + report.Failure
 		}
 	}
-	if lack := unimplemented(progress.Failure.Message + "\n" + report.Log); p.config.Rehearsal && progress.Status == provider.Failed && lack != "" {
-		return notRun(request, lack)
+	if reason := excuse(request, report); progress.Status == provider.Failed && report.Lacks == "" && gaveUp(answer) && reason != "" {
+		return p.assumed(request, "was not run to its end", reason)
 	}
 	if progress.Status == provider.Failed && report.Lacks != "" {
 		if p.config.Rehearsal {
-			return notRun(request, report.Lacks)
+			return p.notRun(request, report.Lacks)
 		}
 		// A creation that was cancelled before its code turned out to be missing has made nothing.
 		if request.Action == provider.Delete && !report.Ran && request.Current.Attributes.IsAbsent() {

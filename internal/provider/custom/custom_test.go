@@ -19,7 +19,13 @@ import (
 type courier func(request value.Value) custom.Report
 
 func (courier) URL(string) (string, error) { return "http://formwork", nil }
-func (courier) Quiet(context.Context)      { time.Sleep(time.Millisecond) }
+
+func (courier) Quiet(ctx context.Context) {
+	select {
+	case <-time.After(time.Millisecond):
+	case <-ctx.Done():
+	}
+}
 
 func (c courier) Send(_ context.Context, _ aws.Scope, _, _, request string) (<-chan custom.Report, error) {
 	reports := make(chan custom.Report, 1)
@@ -106,7 +112,7 @@ func TestWithoutAnAnswer(t *testing.T) {
 		"the handler dies":      {report: custom.Report{Failure: "boom"}, id: "s-C-B", outcome: "without answering: boom"},
 		"the code cannot start": {report: custom.Report{Failure: "x", Lacks: "no node"}, outcome: "cannot run this resource's code: no node"},
 		"it makes a call that is not served": {
-			config: custom.Config{Rehearsal: true}, report: custom.Report{Failure: "x", Log: "Error: formwork does not implement PutItem"}, id: "s-C-B",
+			config: custom.Config{Rehearsal: true}, report: custom.Report{Failure: "x", Obstacle: "no PutItem"}, id: "s-C-B",
 		},
 		"it is rehearsed": {config: custom.Config{Rehearsal: true}, report: custom.Report{Failure: "x", Lacks: "no node"}, id: "s-C-B"},
 	} {
@@ -119,6 +125,44 @@ func TestWithoutAnAnswer(t *testing.T) {
 			}
 			if c.config.Rehearsal && (got.Status != provider.Succeeded || !got.Resource.Attribute("A").IsUnknown() || !strings.Contains(got.Assumptions[0], "was not run")) {
 				t.Errorf("%s: got %+v", name, got)
+			}
+		})
+	}
+}
+
+func TestFailuresThatSayNothingOfAWS(t *testing.T) {
+	const echoed = `{"StackId": "id", "RequestId": "a-b", "LogicalResourceId": "C", "PhysicalResourceId": "p", `
+	const failed, succeeded = echoed + `"Status": "FAILED"}`, echoed + `"Status": "SUCCESS"}`
+	plain, deletion, dependent := creation(`{}`), creation(`{}`), creation(`{}`)
+	deletion.Action, deletion.Current = provider.Delete, provider.Assumed("earlier")
+	dependent.Properties = dependent.Properties.With("In", provider.Assumed("other").Attribute("Out"))
+	for name, c := range map[string]struct {
+		request            provider.Request
+		answer, obstacle   string
+		status             provider.Status
+		id, assumedBecause string
+	}{
+		"it fails on an obstacle":      {plain, failed, "no network", provider.Succeeded, "s-C-B", "no network"},
+		"it swallows the error":        {plain, "", "no network", provider.Succeeded, "s-C-B", "no network"},
+		"it gets round the obstacle":   {plain, succeeded, "no network", provider.Succeeded, "p", ""},
+		"its answer is malformed":      {plain, echoed + `"Status": "OK"}`, "no network", provider.Failed, "p", ""},
+		"it fails by itself":           {plain, failed, "", provider.Failed, "p", ""},
+		"it deletes what was assumed":  {deletion, failed, "", provider.Succeeded, "earlier", "itself only assumed"},
+		"it is given what was assumed": {dependent, failed, "", provider.Succeeded, "s-C-B", "properties are only assumed"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var p *custom.Provider
+			p = custom.New(custom.Config{Courier: courier(func(request value.Value) custom.Report {
+				if c.answer != "" {
+					put(p, request.Get("ResponseURL").Text(), c.answer)
+				}
+				return custom.Report{Obstacle: c.obstacle}
+			})})
+			began := time.Now()
+			got := drive(t, p, c.request)
+			if got.Status != c.status || got.Resource.PhysicalID != c.id || got.Resource.IsAssumed() != (c.assumedBecause != "") ||
+				!strings.Contains(strings.Join(got.Assumptions, ""), c.assumedBecause) || time.Since(began) > time.Second {
+				t.Errorf("%s: after %v got %+v", name, time.Since(began), got)
 			}
 		})
 	}

@@ -125,6 +125,9 @@ func (b *bundle) spec(f Function, stream string, confined bool) (sandbox.Spec, e
 		// Without these, programs fall back on the user's own folders and AWS profile.
 		tmp := filepath.Join(root, "tmp")
 		env = append(env, "HOME="+tmp, "USERPROFILE="+tmp, "TMPDIR="+tmp)
+	} else {
+		// CDK's handlers try npm before the SDK at hand. So it gives up at once, and is not taken for a need of the internet.
+		env = append(env, "npm_config_offline=true")
 	}
 	env = append(env, "PATH="+path, "LANG=C.UTF-8", "TZ=:UTC", "LD_LIBRARY_PATH="+searchPath(root, "var/task", "var/task/lib", "opt/lib"))
 	mounts, err := b.mounts()

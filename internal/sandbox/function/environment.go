@@ -170,6 +170,7 @@ func (e *environment) invoke(ctx context.Context, call Invocation) (result Resul
 		e.note("REPORT RequestId: %s\tDuration: %.2f ms\tBilled Duration: %.0f ms\tMemory Size: %d MB\tMax Memory Used: %d MB\t",
 			call.RequestID, took, math.Ceil(took), e.function.MemoryMB, e.process.PeakMemory()>>20)
 	}
+	result.Obstacle = e.process.Obstacle()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	result.LogStream, result.Log, e.log, e.logBytes = e.stream, e.log, nil, 0

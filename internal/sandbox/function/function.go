@@ -71,6 +71,8 @@ type Result struct {
 	Log       []Line
 	// Lacks is a [*sandbox.Unavailable] if the code asked for an SDK that Lambda has and this host has not.
 	Lacks error
+	// Obstacle is as in [sandbox.Process.Obstacle].
+	Obstacle string
 	// Assumption says how the host's runtime differs from the function's, if it does.
 	Assumption string
 }

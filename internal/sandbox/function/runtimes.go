@@ -52,7 +52,7 @@ func runtimeOf(tools *toolbox.Toolbox, f Function) (runtime, error) {
 	case strings.HasPrefix(f.Runtime, "provided"):
 		r = runtime{supplied: func(string) string { return "" }}
 	case f.Runtime == "":
-		return r, sandbox.Unavailablef("formwork does not run container images")
+		return r, sandbox.Unavailablef("formwork does not run container images, and %s is one; to run it here, package its code as a zip file", f.Name)
 	default:
 		return r, sandbox.Unavailablef("formwork does not run the runtime %s, only Node.js, Python 3 and provided ones", f.Runtime)
 	}

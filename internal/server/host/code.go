@@ -81,6 +81,15 @@ func (s *System) serveCode(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// tellSandbox lets the failure of code that formwork could not serve be told from the code's own.
+func tellSandbox(r *http.Request, refusal error) {
+	if reason := wire.WhyUnsupported(refusal); reason != "" {
+		sandbox.NoteUnserved(r.Context(), reason)
+	} else {
+		sandbox.NoteRefused(r.Context())
+	}
+}
+
 func (s *System) signalAhead(scope aws.Scope, signal guest.EarlySignal) error {
 	<-s.opened
 	scope.Region = signal.Region

@@ -108,7 +108,10 @@ func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 	}
 	s.handles = api.Handles(s.Engine, s.Store.Sync)
 	s.aws = wire.NewMux(
-		wire.Options{Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Observe: logCalls(h.options.Access.Log, s.notingRefusals(s.Cloud.Trail.Observe))},
+		wire.Options{
+			Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Refused: tellSandbox,
+			Observe: logCalls(h.options.Access.Log, s.notingRefusals(s.Cloud.Trail.Observe)),
+		},
 		append(s.Cloud.Services(), logs, api.New(s.Engine))...)
 	if h.options.Mount != nil {
 		s.own = h.options.Mount(s)

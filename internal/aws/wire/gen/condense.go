@@ -59,6 +59,11 @@ var types = map[string]model.Type{
 	"list": model.List, "map": model.Map,
 }
 
+// xmlHosts begin the namespaces of the REST services that speak XML, which their metadata leaves out.
+var xmlHosts = map[string]string{
+	"cloudfront": "http://cloudfront.amazonaws.com", "route53": "https://route53.amazonaws.com", "s3": "http://s3.amazonaws.com",
+}
+
 // s3Roots are the root elements of S3's answers, which botocore's model leaves out.
 var s3Roots = map[string]string{
 	"CompleteMultipartUpload":         "CompleteMultipartUploadResult",
@@ -106,7 +111,7 @@ func (c *condenser) service() {
 		Target: from.TargetPrefix, JSONVersion: from.JSONVersion, Namespace: from.XMLNamespace,
 	}
 	if from.Protocol == model.RestXML {
-		metadata.Namespace = "http://s3.amazonaws.com/doc/" + from.APIVersion + "/"
+		metadata.Namespace = xmlHosts[c.name] + "/doc/" + from.APIVersion + "/"
 	}
 	c.write("service", "metadata", metadata)
 

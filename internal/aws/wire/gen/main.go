@@ -18,8 +18,8 @@ import (
 
 const botocoreVersion = "1.43.107"
 
-const services = "autoscaling cloudcontrol cloudformation cloudtrail dynamodb ec2 ecr elb elbv2 iam lambda logs " +
-	"rds s3 secretsmanager sns sqs ssm sts"
+const services = "acm autoscaling cloudcontrol cloudformation cloudfront cloudtrail cognito-idp dynamodb ec2 ecr elb elbv2 " +
+	"iam kms lambda logs rds route53 s3 secretsmanager sns sqs ssm sts"
 
 func main() {
 	from := flag.String("from", "", "a conda environment with botocore "+botocoreVersion)

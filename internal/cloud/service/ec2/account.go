@@ -16,7 +16,6 @@ import (
 func (a api) account() {
 	a.Cloud.Seed(seedDefaultVPC, vpcType, Subnet, groupType, gatewayType, gatewayLinkType, routeTableType, routeType, aclType)
 	a.Cloud.Seed(seedPrefixLists, prefixListType)
-	a.Cloud.Register(imageKind, cloud.Hooks{Missing: toolkit.Missing("InvalidAMIID.NotFound", "The image id '[%s]' does not exist")})
 	a.Cloud.Register(prefixListType, cloud.Hooks{
 		Missing: toolkit.Missing("InvalidPrefixListID.NotFound", "The prefix list ID '%s' does not exist"),
 	})

@@ -26,6 +26,7 @@ const (
 	gatewayLinkType    = "AWS::EC2::VPCGatewayAttachment"
 	natType            = "AWS::EC2::NatGateway"
 	endpointType       = "AWS::EC2::VPCEndpoint"
+	serviceType        = "AWS::EC2::VPCEndpointService"
 	routeTableType     = "AWS::EC2::RouteTable"
 	routeType          = "AWS::EC2::Route"
 	routeTableLinkType = "AWS::EC2::SubnetRouteTableAssociation"
@@ -64,6 +65,8 @@ func Register(c *cloud.Cloud, terminated func(tx *cloud.Tx, instance cloud.Row) 
 	a.routes()
 	a.securityGroups()
 	a.interfaces()
+	a.endpoints()
+	a.images()
 	a.addresses()
 	a.volumes()
 	a.launchTemplates()
@@ -91,7 +94,7 @@ func (a api) create(operation, typeName string, fields toolkit.Fields, result st
 		if err := checkTagged(in, typeName); err != nil {
 			return value.Value{}, err
 		}
-		row, err := createOnce(tx, typeName, in, func() (cloud.Row, error) {
+		row, err := toolkit.CreateOnce(tx, typeName, in.Get("ClientToken").Text(), func() (cloud.Row, error) {
 			return tx.Create(typeName, fields.Read(in, toolkit.One("Tags", tagsFor(in, typeName))))
 		})
 		if err != nil {
@@ -102,27 +105,6 @@ func (a api) create(operation, typeName string, fields toolkit.Fields, result st
 		}
 		return toolkit.One(result, show(tx, row)), nil
 	})
-}
-
-// createOnce returns the resource that an earlier call with the same client token made, or makes it.
-func createOnce(tx *cloud.Tx, typeName string, in value.Value, create func() (cloud.Row, error)) (cloud.Row, error) {
-	token := in.Get("ClientToken").Text()
-	if earlier := madeWith(tx, typeName, token); earlier != nil {
-		return earlier[0], nil
-	}
-	row, err := create()
-	if err == nil && token != "" {
-		row = tx.Put(row.WithNotes(func(n *cloud.Notes) { n.ClientToken = token }))
-	}
-	return row, err
-}
-
-// madeWith returns the rows that a call with a client token made.
-func madeWith(tx *cloud.Tx, typeName, token string) []cloud.Row {
-	if token == "" {
-		return nil
-	}
-	return tx.Where(typeName, func(row cloud.Row) bool { return row.Notes().ClientToken == token })
 }
 
 // isDefault reports whether AWS made a row itself: a default VPC or subnet, or a

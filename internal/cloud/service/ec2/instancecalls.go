@@ -91,7 +91,7 @@ func runInstances(tx *cloud.Tx, in value.Value) (value.Value, error) {
 	if in.Has("LaunchTemplate") {
 		properties = properties.With("LaunchTemplate", value.Map(toolkit.Pair("Version", "$Default")).Merge(in.Get("LaunchTemplate")))
 	}
-	launched := madeWith(tx, Instance, token)
+	launched := toolkit.MadeWith(tx, Instance, token)
 	for repeated := launched != nil; !repeated && len(launched) < count; {
 		instance, err := tx.Create(Instance, properties)
 		if err != nil {

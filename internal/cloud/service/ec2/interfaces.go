@@ -54,7 +54,7 @@ func (a api) interfaces() {
 			"group-name": {"Groups", "GroupName"}, "private-ip-address": {"PrivateIpAddress"},
 			"addresses.private-ip-address": {"PrivateIpAddresses", "PrivateIpAddress"},
 			"attachment.instance-id":       {"Attachment", "InstanceId"}, "attachment.device-index": {"Attachment", "DeviceIndex"},
-			"association.public-ip": {"Association", "PublicIp"}, "tag-key": {"TagSet", "Key"},
+			"association.public-ip": {"Association", "PublicIp"}, "tag-key": {"TagSet", "Key"}, "interface-type": {"InterfaceType"},
 		},
 	})
 }
@@ -184,6 +184,9 @@ func showInterface(tx *cloud.Tx, nic cloud.Row) value.Value {
 		out = out.With("Status", value.String("in-use")).With("Attachment",
 			shown(tx, link, toolkit.Same("AttachmentId", "InstanceId", "DeviceIndex", "DeleteOnTermination"),
 				toolkit.Pair("Status", "attached")))
+	}
+	if nic.Notes().Endpoint != "" {
+		out = out.Merge(value.Map(toolkit.Pair("Status", "in-use"), toolkit.Pair("InterfaceType", "vpc_endpoint"), toolkit.Pair("RequesterManaged", "true")))
 	}
 	if public := publicIP(tx, nic); public != "" {
 		out = out.With("Association", value.Map(toolkit.Pair("PublicIp", public)))

@@ -26,7 +26,7 @@ func (a api) launchTemplates() {
 	first := toolkit.Same("LaunchTemplateName", "LaunchTemplateData", "VersionDescription")
 	a.Serve("CreateLaunchTemplate", first.Members("TagSpecifications", "ClientToken"),
 		func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-			row, err := createOnce(tx, templateType, in, func() (cloud.Row, error) { return tx.Create(templateType, first.Read(in, value.Map())) })
+			row, err := toolkit.CreateOnce(tx, templateType, in.Get("ClientToken").Text(), func() (cloud.Row, error) { return tx.Create(templateType, first.Read(in, value.Map())) })
 			if err != nil {
 				return value.Value{}, err
 			}

@@ -46,14 +46,11 @@ func API(c *cloud.Cloud) *wire.Service {
 		repository, err := find(tx, in.RepositoryName)
 		return toolkit.One("repository", show(tx, repository)), cmp.Or(err, tx.Delete(repositoryType, repository.ID))
 	}, wire.Accepting("force"))
-	cloud.Handle(c, api, "ListImages", func(tx *cloud.Tx, in struct {
-		inRegistry
-		RepositoryName string
-	},
-	) (value.Value, error) {
-		_, err := find(in.enter(tx), in.RepositoryName)
-		return toolkit.One("imageIds", value.List()), err
-	}, wire.Accepting("filter", "maxResults", "nextToken"))
+	cloud.Handle(c, api, "ListTagsForResource", func(tx *cloud.Tx, in struct{ ResourceArn string }) (value.Value, error) {
+		repository, err := find(tx.Locate(repositoryType, in.ResourceArn))
+		return toolkit.One("tags", aws.TagList(repository.Model.Get("Tags"))), err
+	})
+	serveImages(c, api)
 	return api
 }
 

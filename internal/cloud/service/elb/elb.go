@@ -27,6 +27,7 @@ func Register(c *cloud.Cloud) []*wire.Service {
 	registerBalancers(v2)
 	registerTargetGroups(v2)
 	registerListeners(v2)
+	registerTags(v2)
 	return []*wire.Service{classic.Service, v2.Service}
 }
 

@@ -3,7 +3,9 @@ package elb
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"formwork/internal/aws"
 	"formwork/internal/aws/wire"
 	"formwork/internal/catalog"
 	"formwork/internal/cloud"
@@ -99,6 +101,30 @@ func registerBalancers(a toolkit.API) {
 			})
 			return toolkit.One("Attributes", balancer.Model.Get("LoadBalancerAttributes")), err
 		})
+}
+
+func registerTags(a toolkit.API) {
+	apply := func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		var described []value.Value
+		for _, arn := range in.Get("ResourceArns").Texts() {
+			row, err := tx.Find(typeOfARN(arn), arn)
+			if err != nil {
+				return value.Value{}, err
+			}
+			tags := toolkit.ApplyTags(tx, row, in.Get("Tags"), in.Get("TagKeys").Texts())
+			described = append(described, value.Map(toolkit.Pair("ResourceArn", arn), value.Pair("Tags", tags)))
+		}
+		return toolkit.One("TagDescriptions", value.List(described...)), nil
+	}
+	a.Serve("DescribeTags", []string{"ResourceArns"}, apply)
+	a.Serve("AddTags", []string{"ResourceArns", "Tags"}, apply)
+	a.Serve("RemoveTags", []string{"ResourceArns", "TagKeys"}, apply)
+}
+
+func typeOfARN(text string) string {
+	arn, _ := aws.ParseARN(text)
+	kind, _, _ := strings.Cut(arn.Resource, "/")
+	return cmp.Or(map[string]string{"targetgroup": targetGroupType, "listener": listenerType, "listener-rule": ruleType}[kind], balancerType)
 }
 
 func registerTargetGroups(a toolkit.API) {

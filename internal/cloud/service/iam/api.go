@@ -33,6 +33,7 @@ func (s *Service) API() *wire.Service {
 	})
 	s.servePolicies(api)
 	s.serveProfiles(api)
+	s.serveOpenID(api)
 	return api
 }
 

@@ -34,6 +34,7 @@ func (s *Service) API() *wire.Service {
 	cloud.Handle(s.cloud, api, "DescribeLogStreams", describeLogStreams)
 	cloud.Handle(s.cloud, api, "GetLogEvents", s.getLogEvents, wire.Accepting("unmask"))
 	cloud.Handle(s.cloud, api, "FilterLogEvents", s.filterLogEvents, wire.Accepting("unmask", "interleaved"))
+	s.servePolicies(api)
 	return api
 }
 

@@ -48,6 +48,19 @@ func (k kind) prepare(tx *cloud.Tx, c *cloud.Change) error {
 	return k.managePassword(tx, c)
 }
 
+// view adds the properties that a database has even if nobody gave them. CDK's lookups fail without them.
+func (k kind) view(_ *cloud.Tx, database cloud.Row) value.Value {
+	always := []value.Entry{value.Pair("DBSecurityGroups", value.List()), value.Pair("VPCSecurityGroups", value.List())}
+	if k.typeName == clusterType {
+		always = []value.Entry{value.Pair("VpcSecurityGroupIds", value.List()), value.Pair("EnableHttpEndpoint", value.Bool(false))}
+	}
+	model := database.Model
+	for _, entry := range always {
+		model = model.With(entry.Key, model.Get(entry.Key).Or(entry.Value))
+	}
+	return model
+}
+
 // managePassword keeps a secret in Secrets Manager for as long as ManageMasterUserPassword asks for one.
 func (k kind) managePassword(tx *cloud.Tx, c *cloud.Change) error {
 	arn := c.Notes().MasterSecret

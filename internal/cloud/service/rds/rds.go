@@ -72,7 +72,7 @@ func Register(c *cloud.Cloud) *wire.Service {
 
 func (k kind) register(a toolkit.API) {
 	a.Cloud.Register(k.typeName, cloud.Hooks{
-		Prepare: k.prepare, Delete: k.delete, Refers: k.referrals(),
+		Prepare: k.prepare, Delete: k.delete, View: k.view, Refers: k.referrals(),
 		Missing: toolkit.Missing(k.noun+"NotFound"+k.fault, k.noun+" %s not found."),
 		Taken: func(other cloud.Row) error {
 			return cloud.Refuse(k.noun+"AlreadyExists"+k.fault, "%s %s already exists", rules.Noun(k.typeName), other.ID).Because(other.Ref)

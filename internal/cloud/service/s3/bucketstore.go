@@ -180,7 +180,7 @@ type Stored struct {
 
 // Find returns an object's data. A refusal has S3's code, such as NoSuchKey.
 func (s *Service) Find(tx *cloud.Tx, at Location) (Stored, error) {
-	bucket, err := tx.Find(bucketType, at.Bucket)
+	bucket, err := findBucket(tx, at.Bucket)
 	if err != nil {
 		return Stored{}, err
 	}

@@ -7,6 +7,7 @@ package s3
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -117,7 +118,16 @@ func (in inBucket) find(tx *cloud.Tx) (cloud.Row, error) {
 	if cmp.Or(in.ExpectedBucketOwner, tx.Scope.Account) != tx.Scope.Account {
 		return cloud.Row{}, wire.Errorf("AccessDenied", "Access Denied")
 	}
-	return tx.Find(bucketType, in.Bucket)
+	return findBucket(tx, in.Bucket)
+}
+
+// findBucket tells a bucket that was deleted from one that may be somebody's on AWS, such as a publisher's.
+func findBucket(tx *cloud.Tx, name string) (cloud.Row, error) {
+	bucket, err := tx.Find(bucketType, name)
+	if missing, is := errors.AsType[*wire.Error](err); is && !tx.Gone(bucketType, name) {
+		missing.Unsupported = "it needs the bucket " + name + ", which was never made here"
+	}
+	return bucket, err
 }
 
 // tolerated are members that need no action: checksums of a small body, and grants.
