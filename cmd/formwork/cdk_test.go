@@ -8,15 +8,15 @@ import (
 	"testing"
 )
 
-func newCDKProject(t *testing.T) *project {
-	p := newProject(t, "testdata/cdk")
+func newCDKProject(t *testing.T, folder string) *project {
+	p := newProject(t, folder)
 	p.setenv("CDK_HOME="+t.TempDir(), "CDK_DISABLE_CLI_TELEMETRY=true", "CDK_DISABLE_VERSION_CHECK=true",
-		"NODE_COMPILE_CACHE="+filepath.Join(t.TempDir(), "node"), "npm_config_update_notifier=false")
+		"NODE_COMPILE_CACHE="+filepath.Join(t.TempDir(), "node"), "npm_config_update_notifier=false", "CDK_DOCKER=no-docker")
 	return p
 }
 
 func TestCDK(t *testing.T) {
-	p := newCDKProject(t)
+	p := newCDKProject(t, "testdata/cdk")
 	p.serve()
 
 	// cdk fails where the client swallowed an error and went on by another way.

@@ -39,7 +39,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 func projectFor(t *testing.T, block string) *project {
 	switch {
 	case strings.Contains(block, "-- cdk"):
-		p := newCDKProject(t)
+		p := newCDKProject(t, "testdata/cdk")
 		p.expect(0, "formwork run -- aws ssm put-parameter --name /shop/owner --type String --value Accounts")
 		return p
 	case strings.Contains(block, "-- ansible"):
