@@ -181,6 +181,19 @@ func TestPullGoesOnPastWhatItCannotReadOrDoesNotKnow(t *testing.T) {
 	}
 }
 
+func TestAPulledEndpointLeavesNoInterfaceBehind(t *testing.T) {
+	w := newWorld(t, map[string]string{"app.yaml": `
+Resources:
+  Vpc: {Type: AWS::EC2::VPC, Properties: {CidrBlock: 10.0.0.0/16}}
+  Subnet: {Type: AWS::EC2::Subnet, Properties: {VpcId: !Ref Vpc, CidrBlock: 10.0.0.0/24}}
+  Endpoint:
+    Type: AWS::EC2::VPCEndpoint
+    Properties: {VpcId: !Ref Vpc, VpcEndpointType: Interface, SubnetIds: [!Ref Subnet], ServiceName: !Sub "com.amazonaws.${AWS::Region}.sqs"}`})
+	w.onCloudFormation(0, "deploy app.yaml")
+	w.expect(0, "pull app")
+	w.expect(0, "delete app --yes", "app: DELETE_COMPLETE")
+}
+
 func TestARefusedPullLeavesNothing(t *testing.T) {
 	h, err := host.Open(host.Options{})
 	must(t, err)

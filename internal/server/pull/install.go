@@ -85,7 +85,7 @@ func (s *Snapshot) install(ctx context.Context, system *host.System) error {
 
 // isMovable reports whether a row can be given another id, since no other row that is made with it holds that id.
 func isMovable(facts *catalog.Type, identifier string) bool {
-	return facts.Name != secretType && slices.Equal(facts.PrimaryIdentifier, []string{"Id"}) && catalog.TypeOfID(identifier) == ""
+	return facts.Name != secretType && facts.Name != "AWS::EC2::VPCEndpoint" && slices.Equal(facts.PrimaryIdentifier, []string{"Id"}) && catalog.TypeOfID(identifier) == ""
 }
 
 var errOtherID = errors.New("the local cloud would give it another id")
