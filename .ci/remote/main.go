@@ -19,15 +19,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	"formwork/internal/analysis/check"
+	"formwork/internal/aws"
 	"formwork/internal/catalog"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/provider/remote"
 	"formwork/internal/provider/remote/remotetest"
+	"formwork/internal/sandbox/guest"
 	"formwork/internal/server/control"
 	"formwork/internal/server/host"
 	"formwork/internal/stack"
 	"formwork/internal/template/eval"
+	"formwork/internal/template/project"
 	"formwork/internal/value"
 )
 
@@ -49,6 +53,7 @@ type corpus struct {
 var errRefused = errors.New("refused by name")
 
 func main() {
+	guest.Main() // a check may run a custom resource
 	only := flag.String("k", "", "only the templates whose paths hold this `TEXT`")
 	pulls := flag.Bool("pull", false, "check pull")
 	flag.Parse()
@@ -75,7 +80,12 @@ func main() {
 		turns <- struct{}{}
 		workers.Go(func() {
 			defer func() { <-turns }()
-			switch err := try(context.Background(), e, uint64(i)); {
+			err := try(context.Background(), e, uint64(i))
+			// Time is real here, so a template that allows a bad order now and then gets it, as on AWS.
+			for again := 1; again <= 5 && err != nil && !errors.Is(err, errRefused) && c.hasRace(e); again++ {
+				err = try(context.Background(), e, uint64(i+again*len(c.Templates)))
+			}
+			switch {
 			case errors.Is(err, errRefused):
 				refused.Add(1)
 			case err != nil:
@@ -91,6 +101,12 @@ func main() {
 	if failed.Load() > 0 || passed.Load() == 0 {
 		os.Exit(1)
 	}
+}
+
+func (c *corpus) hasRace(e entry) bool {
+	home := aws.Scope{Account: remotetest.Account, Region: remotetest.Region}
+	reports, err := check.Run(context.Background(), []project.Stack{{File: filepath.Join(c.dir, e.Path), Name: "app"}}, check.Options{Host: host.Options{Default: home}})
+	return err == nil && slices.ContainsFunc(reports[0].Findings, func(f diag.Finding) bool { return f.Code == check.CodeRace })
 }
 
 // trial is one template's life, in a cloud of its own.
