@@ -35,6 +35,16 @@ func TestADeploymentOutlivesItsReader(t *testing.T) {
 	p.expect(0, "formwork ls", "CREATE_COMPLETE")
 }
 
+func TestParametersMayComeFromAPipe(t *testing.T) {
+	p := topicProject(t)
+	deploy := p.command("formwork deploy app.yaml --parameters /dev/stdin")
+	deploy.Stdin = strings.NewReader(`{"Tags": {"team": "web"}}`)
+	if output, err := deploy.CombinedOutput(); err != nil {
+		t.Fatalf("deploy ended with %v:\n%s", err, output)
+	}
+	p.expect(0, "formwork show app", "web")
+}
+
 func TestAReadOnlyStateCanBeRead(t *testing.T) {
 	p := topicProject(t)
 	// Root may write anywhere, so the reader is another user, who must be able to reach all of this.

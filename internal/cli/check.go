@@ -38,10 +38,14 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			reports, err := check.Run(command.Context(), stacks, options)
-			if err == nil {
-				err = checkDeclared(reports, parameterNames(options.Settings))
-			}
 			if err != nil {
+				return err
+			}
+			declared := make([][]string, len(reports))
+			for i, report := range reports {
+				declared[i] = report.Parameters
+			}
+			if err := checkDeclared(declared, options.Settings); err != nil {
 				return err
 			}
 			if a.printReports(flags.format, reports); check.Count(reports, diag.SeverityError) > 0 {
@@ -122,27 +126,6 @@ func (a *app) stacksToCheck(flags *checkFlags, paths []string, given map[string]
 		}
 	}
 	return stacks, nil
-}
-
-// checkDeclared refuses a parameter that no template has, since the check would not be the one that was meant.
-func checkDeclared(reports []check.Report, given []string) error {
-	var declared []string
-	for _, report := range reports {
-		if report.Parameters == nil {
-			return nil
-		}
-		declared = append(declared, report.Parameters...)
-	}
-	for _, name := range given {
-		if slices.Contains(declared, name) {
-			continue
-		}
-		if closest := diag.Closest(name, declared); closest != "" {
-			return usagef("no template has a parameter %s; did you mean %s?", name, closest)
-		}
-		return usagef("no template has a parameter %s", name)
-	}
-	return nil
 }
 
 func (a *app) printReports(format string, reports []check.Report) {

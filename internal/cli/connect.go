@@ -179,11 +179,7 @@ func (a *app) connectToServer(url string) (_ *control.Client, err error) {
 
 // query runs a command that is one call: it prints the view as JSON, or else with printText.
 func query[Service, In, Out any](ctx context.Context, a *app, method control.Method[Service, In, Out], in In, printText func(Out)) error {
-	client, err := a.connectToRead(ctx)
-	if err != nil {
-		return err
-	}
-	answer, err := control.Call(ctx, client, method, in)
+	answer, err := ask(ctx, a, method, in)
 	switch {
 	case err != nil:
 	case a.json:
@@ -192,6 +188,15 @@ func query[Service, In, Out any](ctx context.Context, a *app, method control.Met
 		printText(answer)
 	}
 	return err
+}
+
+// ask makes a call that only reads.
+func ask[Service, In, Out any](ctx context.Context, a *app, method control.Method[Service, In, Out], in In) (answer Out, err error) {
+	client, err := a.connectToRead(ctx)
+	if err != nil {
+		return answer, err
+	}
+	return control.Call(ctx, client, method, in)
 }
 
 // locate finds a stack, which has no status if there is none.

@@ -58,7 +58,9 @@ func (a *app) deployCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if s := stacks[0]; s.Assembly != nil && (len(stacks) > 1 || a.path(s.File) != a.path(args[0])) {
+			if len(args) > 0 && slices.ContainsFunc(stacks, func(s project.Stack) bool {
+				return s.Assembly != nil && a.surroundings().Path(s.File) != a.surroundings().Path(args[0])
+			}) {
 				return usagef("%s is the CDK's, whose own command also publishes its assets; run: formwork run -- cdk deploy", args[0])
 			}
 			return a.deployAll(command.Context(), &flags, operation, stacks)

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"formwork/internal/analysis/explain"
-	"formwork/internal/server/control"
 	"formwork/internal/server/view"
 )
 
@@ -19,11 +18,7 @@ func (a *app) explainCommand() *cobra.Command {
 		Args:              arguments("STACK"),
 		ValidArgsFunction: a.completeStack,
 		RunE: func(command *cobra.Command, args []string) error {
-			client, err := a.connectToRead(command.Context())
-			if err != nil {
-				return err
-			}
-			e, err := control.Call(command.Context(), client, (*view.Service).Explain, a.stackToRead(args[0]))
+			e, err := ask(command.Context(), a, (*view.Service).Explain, a.stackToRead(args[0]))
 			if err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"formwork/internal/diag"
 	"formwork/internal/server/deployment"
 	"formwork/internal/template"
 	"formwork/internal/template/project"
@@ -104,7 +105,7 @@ func (a *app) stacksToDeploy(f *deployFlags, args []string) ([]project.Stack, er
 	} else if err != nil {
 		return nil, err
 	}
-	request, _ := a.settings(f) // preparing a stack reports what is wrong with them
+	request, _ := a.settings(f) // preparing a stack reports what is wrong with it
 	stacks, err := a.stacksAt(f, paths[0])
 	if err == nil && info.IsDir() {
 		stacks, err = a.finder(f).Deployable(paths[0], stacks, a.home(), request.Given())
@@ -127,16 +128,26 @@ func (a *app) checkTogether(f *deployFlags, stacks []project.Stack, settings dep
 			return usagef("%s and %s would both be the stack %s; rename one, or deploy each with --stack", stacks[j].Title(), s.Title(), s.Name)
 		}
 	}
-	for _, name := range parameterNames(settings) {
-		if !slices.ContainsFunc(stacks, func(s project.Stack) bool { return a.finder(f).Declares(s, name) }) {
-			return usagef("no template has a parameter %s", name)
+	declared := make([][]string, len(stacks))
+	for i, s := range stacks {
+		declared[i] = a.finder(f).Parameters(s)
+	}
+	return checkDeclared(declared, settings)
+}
+
+// checkDeclared refuses a parameter that none of some templates has, since the command would not
+// be the one that was meant. A template that could not be read has a nil list, and may have any.
+func checkDeclared(byTemplate [][]string, settings deployment.Settings) error {
+	if slices.ContainsFunc(byTemplate, func(names []string) bool { return names == nil }) {
+		return nil
+	}
+	declared := slices.Concat(byTemplate...)
+	for _, name := range slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(settings.Given())), maps.Keys(settings.SSM)))) {
+		if !slices.Contains(declared, name) {
+			return usagef("no template has a parameter %s%s", name, diag.DidYouMean(name, declared))
 		}
 	}
 	return nil
-}
-
-func parameterNames(settings deployment.Settings) []string {
-	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(settings.Given())), maps.Keys(settings.SSM))))
 }
 
 // oneStack is stacksToDeploy for a command that takes no more than one.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +24,8 @@ import (
 type deployFlags struct {
 	stack, configEnv               string
 	pairs, files, ssm, tags, untag []string
+	// read keeps what the files held, since one may be a pipe.
+	read func() (action.DeployRequest, error)
 }
 
 // add adds all the flags.
@@ -67,7 +69,14 @@ func completeTemplate(*cobra.Command, []string, string) ([]cobra.Completion, cob
 
 // settings returns a request with the flags' parameters and tags, and no stack or
 // template. Later files win over earlier ones, --ssm over files, and -p over all.
-func (a *app) settings(f *deployFlags) (request action.DeployRequest, err error) {
+func (a *app) settings(f *deployFlags) (action.DeployRequest, error) {
+	if f.read == nil {
+		f.read = sync.OnceValues(func() (action.DeployRequest, error) { return a.readSettings(f) })
+	}
+	return f.read()
+}
+
+func (a *app) readSettings(f *deployFlags) (request action.DeployRequest, err error) {
 	request.Tags, request.RemoveTags, request.Options.Ignore = map[string]string{}, f.untag, a.ignored
 	var findings diag.Findings
 	for _, name := range f.files {
@@ -128,9 +137,8 @@ func (a *app) prepare(ctx context.Context, client *control.Client, f *deployFlag
 	if request.Stack = (lookup.StackRef{Name: target.Name, Within: target.Scope}); err != nil {
 		return request, files, err
 	}
-	if finder := a.finder(f); !isAlone {
-		request.Parameters = slices.DeleteFunc(request.Parameters, func(p parameters.Parameter) bool { return !finder.Declares(s, p.Key) })
-		maps.DeleteFunc(request.SSM, func(key, _ string) bool { return !finder.Declares(s, key) })
+	if !isAlone {
+		request.Settings = request.Only(a.finder(f).Parameters(s))
 	}
 	request.Settings, files.stack = request.Over(s.Values), s
 	if files.Package, err = a.uploadTarget(client).Package(ctx, target.Scope, s.File, s.Folder, a.surroundings()); err != nil {

@@ -179,7 +179,7 @@ func (tx *Tx) blur(c *Change, asked value.Value) Row {
 	if tx.IsForecast() {
 		for _, v := range tx.log.forecast.violations() {
 			if len(v.Path) > 0 {
-				stored.Model = stored.Model.With(v.Path[0], value.String(rule.Placeholder))
+				stored.Model = stored.Model.With(v.Path[0], value.String(value.Placeholder))
 			}
 		}
 	}

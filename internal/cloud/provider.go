@@ -9,7 +9,6 @@ import (
 	"formwork/internal/aws"
 	"formwork/internal/catalog"
 	"formwork/internal/provider"
-	"formwork/internal/rule"
 	"formwork/internal/value"
 )
 
@@ -182,8 +181,8 @@ func (tx *Tx) resource(row Row) provider.Resource {
 	t := tx.Type(row.Type)
 	attributes := t.AttributeValues(tx.View(row))
 	if prefix := t.AttributesUnder(); prefix != "" {
-		tx.Assuming("The %s of %s are not known here; each reads as %q.", prefix, row.Ref, rule.Placeholder)
-		attributes = attributes.With(prefix+provider.AnyKey, value.String(rule.Placeholder))
+		tx.Assuming("The %s of %s are not known here; each reads as %q.", prefix, row.Ref, value.Placeholder)
+		attributes = attributes.With(prefix+provider.AnyKey, value.String(value.Placeholder))
 	}
 	return provider.Resource{PhysicalID: row.Ref, Identifier: row.ID, Attributes: attributes}
 }

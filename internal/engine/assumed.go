@@ -8,7 +8,6 @@ import (
 	"formwork/internal/aws"
 	"formwork/internal/catalog"
 	"formwork/internal/provider"
-	"formwork/internal/rule"
 	"formwork/internal/value"
 )
 
@@ -30,7 +29,7 @@ func (assumed) Start(_ context.Context, request provider.Request) (provider.Prog
 			request.Properties.Get("ApplicationId").Text())
 	}
 	if len(request.Reads) > 0 {
-		sentence += fmt.Sprintf(" Each value of it reads as %q.", rule.Placeholder)
+		sentence += fmt.Sprintf(" Each value of it reads as %q.", value.Placeholder)
 	}
 	done.Assumptions = []string{sentence}
 	return done, nil

@@ -98,7 +98,7 @@ const AnyKey = ".*"
 
 // Assumed returns a resource that was not really made. Its Ref and every attribute are marked so that no rule rests on them.
 func Assumed(physicalID string) Resource {
-	return Resource{PhysicalID: physicalID, Attributes: value.Map(value.Pair(AnyKey, value.String(rule.Placeholder).Guessed(value.Unknowable)))}
+	return Resource{PhysicalID: physicalID, Attributes: value.Map(value.Pair(AnyKey, value.String(value.Placeholder).Guessed(value.Unknowable)))}
 }
 
 // IsAssumed reports whether nothing is known of a resource, since it was not really made.

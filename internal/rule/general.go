@@ -21,7 +21,7 @@ func Schema(c *Context) {
 		}
 		at := c.Get().At(problem.Path)
 		// The catalog has allowed for what is unknown, and the cloud passes only the problems that are new.
-		c.doubts = doubts{at.node().value.Text() == Placeholder, true, GuessesBehind(*problem, c.change.Model)}
+		c.doubts = doubts{at.node().value.Text() == value.Placeholder, true, GuessesBehind(*problem, c.change.Model)}
 		word := at.String()
 		if problem.Kind == catalog.UnknownProperty {
 			word = at.Name()

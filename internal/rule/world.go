@@ -72,11 +72,8 @@ type World interface {
 	Fact(of Record, name Fact) value.Value
 }
 
-// Placeholder is the text that stands for a value which only a real service could tell.
-const Placeholder = value.Placeholder
-
 // IsOpaque reports whether nothing can be concluded from a value itself: it is
 // unknown, a placeholder, or a reference to a secret that has not been read.
 func IsOpaque(v value.Value) bool {
-	return v.IsUnknown() || v.Text() == Placeholder || strings.Contains(v.Text(), "{{resolve:")
+	return v.IsUnknown() || v.Text() == value.Placeholder || strings.Contains(v.Text(), "{{resolve:")
 }

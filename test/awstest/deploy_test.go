@@ -97,7 +97,13 @@ func TestWhatCannotWorkIsRefusedBeforeAnythingIsMade(t *testing.T) {
 	w := newWorld(t, map[string]string{
 		"bucket.yaml": "Resources: {Bucket: {Type: AWS::S3::Bucket, Properties: {BucketName: artifacts}}}",
 		"parent.yaml": "Resources: {Key: {Type: AWS::KMS::Key}, Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: child.yaml}}}",
-		"macro.yaml":  "Transform: Mine\nResources: {Key: {Type: AWS::KMS::Key}}",
+		"image.yaml":  "Transform: AWS::Serverless-2016-10-31\nResources: {Picture: {Type: AWS::Serverless::Function, Properties: {PackageType: Image}}}",
+		"others.yaml": `
+Transform: AWS::Serverless-2016-10-31
+Resources:
+  Cluster: {Type: Acme::Atlas::Cluster}
+  Layer: {Type: AWS::Serverless::Application, Properties: {Location: {ApplicationId: layer, SemanticVersion: 1.0.0}}}`,
+		"macro.yaml": "Transform: Mine\nResources: {Key: {Type: AWS::KMS::Key}}",
 		"child.yaml": `
 Resources:
   Custom: {Type: Custom::Thing, Properties: {ServiceToken: "arn:aws:lambda:us-east-1:111122223333:function:f"}}
@@ -112,6 +118,8 @@ Outputs:
 `})
 	w.onCloudFormation(0, "deploy bucket.yaml")
 	w.expect(1, "deploy parent.yaml --yes"+onAWS, "needs --s3-bucket")
+	w.expect(1, "deploy image.yaml --yes"+onAWS, "the image of Picture is not built")
+	w.expect(1, "deploy others.yaml --yes"+onAWS, "Cluster is of a type without a schema", "Layer is an application whose template only AWS has")
 	w.expect(1, "deploy macro.yaml --yes"+onAWS, "Mine is a macro")
 	w.expect(1, "deploy parent.yaml --yes --s3-bucket artifacts"+onAWS,
 		"Custom is a custom resource", "Handle is an AWS::CloudFormation::WaitConditionHandle", "Server has a CreationPolicy", "Group has an UpdatePolicy",

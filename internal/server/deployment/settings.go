@@ -62,6 +62,15 @@ func (s Settings) Over(file parameters.File) Settings {
 	return s
 }
 
+// Only returns the settings with none but the declared parameters. If those are nil, they are not known, and all stay.
+func (s Settings) Only(declared []string) Settings {
+	isStray := func(name string) bool { return declared != nil && !slices.Contains(declared, name) }
+	s.Parameters = slices.DeleteFunc(slices.Clone(s.Parameters), func(p parameters.Parameter) bool { return isStray(p.Key) })
+	s.SSM = maps.Clone(s.SSM)
+	maps.DeleteFunc(s.SSM, func(name, _ string) bool { return isStray(name) })
+	return s
+}
+
 // ChangeSetRequest returns what the engine is asked, to bring a stack to the settings.
 func (s Settings) ChangeSetRequest(ctx context.Context, system *host.System, st stack.Stack) (c engine.ChangeSetRequest, warnings diag.Findings, err error) {
 	if st.Status == stack.RollbackComplete {

@@ -36,7 +36,7 @@ type Surroundings struct {
 
 // Path returns where a file that the user named is.
 func (s Surroundings) Path(name string) string {
-	path, _ := filepath.Abs(beside(s.Dir, name)) // without a working folder, reading it fails
+	path, _ := filepath.Abs(Beside(s.Dir, name)) // without a working folder, reading it fails
 	return path
 }
 

@@ -157,7 +157,7 @@ func (p *packager) placeOf(folder string, at *api.Location) diag.Range {
 	if at == nil || at.Column+at.Length > len(at.LineText) {
 		return diag.Range{}
 	}
-	name := beside(folder, at.File)
+	name := Beside(folder, at.File)
 	if p.bounds.Check(p.Path(name), name) != nil {
 		return diag.Range{}
 	}

@@ -146,7 +146,8 @@ func (p *packager) template(name, alias string) (*diag.File, error) {
 	return result.packaged, nil
 }
 
-func beside(folder, path string) string {
+// Beside returns a path that is written in a file of a folder, as it is from the working folder.
+func Beside(folder, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -162,7 +163,7 @@ func (p *packager) replacement(r reference, changes *changes) (value.Value, erro
 	if !r.value.IsString() || text == "" || strings.Contains(text, "://") || strings.Contains(text, "{{resolve:") {
 		return value.Value{}, nil
 	}
-	u := upload{name: beside(filepath.Dir(r.template), text), content: r.content}
+	u := upload{name: Beside(filepath.Dir(r.template), text), content: r.content}
 	alias, err := filepath.Rel(p.root, u.name)
 	if err != nil || filepath.IsAbs(text) {
 		alias = filepath.Base(u.name)

@@ -26,7 +26,7 @@ type builtResource struct {
 }
 
 func (b builtResource) path(r reference) string {
-	return beside(filepath.Dir(b.name), b.Get(r.path...).Text())
+	return Beside(filepath.Dir(b.name), b.Get(r.path...).Text())
 }
 
 func (p *packager) buildOf(template, logicalID string) builtResource {

@@ -151,7 +151,7 @@ func (f Finder) assetsOf(m manifest, folder, id string) (assets []Asset, err err
 			source := listed.Files[hash].Source
 			for _, destination := range listed.Files[hash].Destinations {
 				// One without a path is made by a command, when it is published.
-				name := beside(folder, cmp.Or(source.Path, "asset."+hash))
+				name := packaging.Beside(folder, cmp.Or(source.Path, "asset."+hash))
 				assets = append(assets, Asset{name, destination.ObjectKey, destination.BucketName, source.Packaging == "zip"})
 			}
 		}

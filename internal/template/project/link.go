@@ -10,6 +10,7 @@ import (
 	"formwork/internal/diag"
 	"formwork/internal/template"
 	"formwork/internal/template/eval"
+	"formwork/internal/template/packaging"
 	"formwork/internal/value"
 )
 
@@ -194,7 +195,7 @@ func (l Links) order() (stacks []Stack, err error) {
 // readPorts adds those of a template, and of the local templates that it nests.
 func (f Finder) readPorts(p *ports, s Stack, values value.Value) {
 	const mostNested = 200
-	outline := f.outlineOf(s, false, "ImportValue", "GetStackOutput", "Export", "TemplateURL", "Serverless::Application")
+	outline := f.outlineOf(s, "ImportValue", "GetStackOutput", "Export", "TemplateURL", "Serverless::Application")
 	if outline == nil {
 		return
 	}
@@ -225,7 +226,7 @@ func (f Finder) readPorts(p *ports, s Stack, values value.Value) {
 		if path == "" || typeName != "AWS::CloudFormation::Stack" && typeName != "AWS::Serverless::Application" || len(p.nested) == mostNested {
 			continue
 		}
-		child := Stack{File: beside(filepath.Dir(s.File), path), Name: s.Name + "-" + member.Key, Folder: s.Folder}
+		child := Stack{File: packaging.Beside(filepath.Dir(s.File), path), Name: s.Name + "-" + member.Key, Folder: s.Folder}
 		if strings.Contains(path, "://") {
 			child.File = f.Mapped(path)
 		}
@@ -236,19 +237,26 @@ func (f Finder) readPorts(p *ports, s Stack, values value.Value) {
 	}
 }
 
-// Declares reports whether a stack's template has a parameter. One that cannot be read may have any.
-func (f Finder) Declares(s Stack, parameter string) bool {
-	outline := f.outlineOf(s, true)
-	return outline == nil || outline.Parameter(parameter) != nil
+// Parameters returns the names that a stack's template declares, or nil if it cannot be read.
+func (f Finder) Parameters(s Stack) []string {
+	outline := f.outlineOf(s)
+	if outline == nil {
+		return nil
+	}
+	names := make([]string, len(outline.Parameters))
+	for i, parameter := range outline.Parameters {
+		names[i] = parameter.Name
+	}
+	return names
 }
 
-// outlineOf parses a template if it is needed, or has one of some words. What is wrong with it is reported later.
-func (f Finder) outlineOf(s Stack, isNeeded bool, words ...string) *template.Template {
-	if !isNeeded && words == nil || !f.isRegular(s.File) || s.Folder != "" && f.BoundsOf(s.Folder).Check(f.Path(s.File), s.File) != nil {
+// outlineOf parses a template unless it has none of some words. What is wrong with it is reported later.
+func (f Finder) outlineOf(s Stack, words ...string) *template.Template {
+	if !f.isRegular(s.File) || s.Folder != "" && f.BoundsOf(s.Folder).Check(f.Path(s.File), s.File) != nil {
 		return nil
 	}
 	file, err := f.Read(s.File, filepath.Dir(s.File))
-	if err != nil || !isNeeded && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(file.Text, word) }) {
+	if err != nil || words != nil && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(file.Text, word) }) {
 		return nil
 	}
 	document, findings := f.Parser.Decode(file)

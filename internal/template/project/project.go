@@ -106,10 +106,3 @@ func (f Finder) firstFile(folder string, names ...string) string {
 	}
 	return ""
 }
-
-func beside(folder, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(folder, name)
-}

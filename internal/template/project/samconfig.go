@@ -11,6 +11,7 @@ import (
 
 	"formwork/internal/diag"
 	"formwork/internal/template"
+	"formwork/internal/template/packaging"
 	"formwork/internal/template/parameters"
 	"formwork/internal/value"
 )
@@ -48,7 +49,7 @@ func (f Finder) samConfigIn(folder string) (config samConfig, err error) {
 	// What is deployed may be a build, so the source is what is built.
 	for _, settings := range []value.Value{environment.Get("build", "parameters"), config.settings} {
 		if named := settings.Get("template_file").Or(settings.Get("template")).Text(); named != "" && !strings.Contains(named, ".aws-sam") {
-			config.template = beside(folder, named)
+			config.template = packaging.Beside(folder, named)
 			break
 		}
 	}
@@ -85,8 +86,10 @@ func (f Finder) configured(file string, isNamed bool) (Stack, error) {
 		folder = filepath.Join(folder, "..", "..")
 	}
 	config, err := f.samConfigIn(folder)
-	if here, _ := f.samConfigIn("."); config.name == "" && here.template != "" && f.Path(here.template) == f.Path(file) {
-		config = here
+	if config.name == "" && folder != "." { // the working folder's may name a template that is elsewhere
+		if here, _ := f.samConfigIn("."); here.template != "" && f.Path(here.template) == f.Path(file) {
+			config = here
+		}
 	}
 	isChosen := isNamed && f.ConfigEnv != DefaultConfigEnv && f.ConfigEnv != ""
 	switch {
@@ -104,8 +107,11 @@ func (f Finder) configured(file string, isNamed bool) (Stack, error) {
 		return s, err
 	}
 	overrides, err := f.pairsIn(config, "parameter_overrides", config.settings.Get("parameter_overrides"))
+	if len(overrides) == 0 {
+		return s, err
+	}
 	// SAM passes over those that the template does not declare.
-	if outline := f.outlineOf(s, len(overrides) > 0); outline != nil {
+	if outline := f.outlineOf(s); outline != nil {
 		overrides = slices.DeleteFunc(overrides, func(p parameters.Parameter) bool { return outline.Parameter(p.Key) == nil })
 	}
 	s.Values.Parameters = overrides
@@ -125,10 +131,10 @@ func (f Finder) pairsIn(config samConfig, setting string, v value.Value) (pairs 
 	}
 	if name, isFile := strings.CutPrefix(v.Text(), "file://"); isFile {
 		folder := filepath.Dir(config.name)
-		if err := f.BoundsOf(folder).Check(f.Path(beside(folder, name)), name); err != nil {
+		if err := f.BoundsOf(folder).Check(f.Path(packaging.Beside(folder, name)), name); err != nil {
 			return nil, err
 		}
-		file, err := f.Read(beside(folder, name), folder)
+		file, err := f.Read(packaging.Beside(folder, name), folder)
 		if err != nil {
 			return nil, err
 		}
