@@ -196,10 +196,15 @@ func (tx *Tx) namesake(t *catalog.Type, row Row) Row {
 		return Row{}
 	}
 	name := t.CustomName(row.Model)
-	return First(tx.Where(row.Type, func(other Row) bool {
-		return name != "" && other.ID != row.ID && other.Text(t.NameProperty) == row.Text(t.NameProperty) &&
-			t.CustomName(other.Model) == name
-	}))
+	if name == "" {
+		return Row{}
+	}
+	for other := range tx.Scan(row.Type, byCustomName, Under(name)) {
+		if other.ID != row.ID && other.Text(t.NameProperty) == row.Text(t.NameProperty) && t.CustomName(other.Model) == name {
+			return other
+		}
+	}
+	return Row{}
 }
 
 func (tx *Tx) update(t *catalog.Type, c *Change) error {

@@ -9,6 +9,7 @@
 //   - [Cloud.Register] gives a type hooks, which complete a change, or change other
 //     rows with it. What AWS refuses is not in them, but in the rules that the cloud is given.
 //   - [Cloud.Seed] says what an account starts with. It runs on first use.
+//   - [Cloud.DefineIndex] says by what its rows are looked up, besides ids, names and references.
 //   - [Handle] serves an API call in a transaction. There [Tx.Create], [Tx.Update]
 //     and [Tx.Delete] follow the same rules as a stack's requests, but finish at
 //     once. [Tx.Put] and [Tx.Remove] write a row as it is, also of a type that only
@@ -45,22 +46,28 @@ type Config struct {
 	// Rehearsal says that the cloud is thrown away. Nobody has uploaded anything to
 	// it, and a request may have unknown properties, which come from code that was not run.
 	Rehearsal bool
+	// ReadOnly says that the store takes no writes.
+	ReadOnly bool
 }
 
-// Cloud holds the resources of every account. Register hooks, seeds and observers
+// Cloud holds the resources of every account. Register hooks, seeds, indexes and observers
 // before the first call; after that it is safe for concurrent use.
 type Cloud struct {
 	config    Config
 	store     *store.Store
 	hooks     map[string]Hooks
 	seeds     map[string]*seed
+	indexes   map[Index]func(Row) []string
 	observers []func(*Tx, Change)
 
 	mu     sync.Mutex // held for a whole transaction
 	tables map[tableKey]*table
 	// global holds the tables of global types again, under each region that has asked for them.
 	global map[tableKey]*table
-	clock  time.Time
+	// saved lists the indexes that the store has, by their table's bucket. large holds those that it is about to get.
+	saved map[string][]Index
+	large map[*index]bool
+	clock time.Time
 	// vague holds the types of which a rehearsal has made a resource without knowing all its properties.
 	vague map[string]bool
 	// Transactions take turns, so they share these.
@@ -77,7 +84,7 @@ const cacheLife = 4000
 // New returns a cloud.
 func New(config Config) *Cloud {
 	return &Cloud{
-		config: config, store: config.Store, vague: map[string]bool{},
+		config: config, store: config.Store, vague: map[string]bool{}, indexes: commonIndexes(), large: map[*index]bool{},
 		hooks: map[string]Hooks{}, seeds: map[string]*seed{}, tables: map[tableKey]*table{}, global: map[tableKey]*table{},
 	}
 }
@@ -119,9 +126,13 @@ func (c *Cloud) Do(scope aws.Scope, work func(tx *Tx) error) error {
 func (c *Cloud) do(scope aws.Scope, token string, work func(tx *Tx) error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err := c.readSaved(); err != nil {
+		return err
+	}
 	if c.transactions++; c.transactions%cacheLife == 0 {
 		c.ageTables()
 	}
+	defer c.saveLarge()
 	c.log.reset()
 	tx := &Tx{Scope: scope, cloud: c, log: &c.log, rng: &rng{seed: token}}
 	if err := tx.Try(func() error { return work(tx) }); err != nil {

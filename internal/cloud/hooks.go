@@ -53,5 +53,6 @@ type Hooks struct {
 type Referral struct{ Property, Type string }
 
 // Locator finds a resource by what a template calls it. It returns the transaction
-// as seen from the resource's scope, and the row's id there.
+// as seen from the resource's scope, and the row's id there. Whatever it takes for a resource
+// must hold the last word of its id, physical id or name, or [Tx.Mentioning] would miss it.
 type Locator func(tx *Tx, name string) (*Tx, string)

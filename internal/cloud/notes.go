@@ -81,6 +81,8 @@ type Notes struct {
 	// MasterSecret is RDS's: the ARN of the secret in which it manages a database's password.
 	MasterSecret string `json:"secret,omitempty"`
 
+	// PlainKeys is S3's: a bucket's objects are stored under their keys, and not under the escaped keys of format 2.
+	PlainKeys bool `json:"plainKeys,omitempty"`
 	// BucketSettings are S3's.
 	BucketSettings
 
@@ -98,6 +100,8 @@ type Notes struct {
 	Used bool `json:"Used,omitempty"`
 	// VisibleAt is SQS's: when a message may next be received, as milliseconds in decimal.
 	VisibleAt string `json:"VisibleAt,omitempty"`
+	// Behind is SQS's: a message of a FIFO queue came after another of its group that is still there.
+	Behind bool `json:"Behind,omitempty"`
 	// Receipt is SQS's: the handle with which a message was last received.
 	Receipt string `json:"Receipt,omitempty"`
 

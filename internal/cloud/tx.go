@@ -141,43 +141,6 @@ func (tx *Tx) Get(typeName, id string) Row {
 	return *row
 }
 
-// List returns a type's rows, oldest first.
-func (tx *Tx) List(typeName string) []Row { return tx.Where(typeName, func(Row) bool { return true }) }
-
-// Where returns the rows that pass a test, oldest first. The test must not write to the type.
-func (tx *Tx) Where(typeName string, test func(Row) bool) []Row {
-	return tx.scan(typeName, func(row *Row) bool { return test(*row) })
-}
-
-func (tx *Tx) scan(typeName string, test func(*Row) bool) (found []Row) {
-	rows, err := tx.table(typeName).list(tx.cloud.store)
-	tx.fail(err)
-	for _, row := range rows {
-		if test(row) {
-			found = append(found, *row)
-		}
-	}
-	return found
-}
-
-// Having returns the rows in which a top-level property has a text.
-func (tx *Tx) Having(typeName, key, text string) []Row {
-	return tx.scan(typeName, func(row *Row) bool { return text != "" && row.Model.Get(key).Text() == text })
-}
-
-// Using returns the rows that refer to an id; see [Row.Uses].
-func (tx *Tx) Using(typeName, id string) []Row {
-	return tx.scan(typeName, func(row *Row) bool { return slices.Contains(row.Uses, id) })
-}
-
-// First returns the first of some rows, or the zero Row.
-func First(rows []Row) Row {
-	if len(rows) == 0 {
-		return Row{}
-	}
-	return rows[0]
-}
-
 // Put writes a row as it is, without any rule, and returns it with its times.
 func (tx *Tx) Put(row Row) Row {
 	if row.Modified = tx.Now(); row.Created.IsZero() {
@@ -198,8 +161,11 @@ func (tx *Tx) Bury(row Row) {
 
 func (tx *Tx) write(typeName, id string, row *Row) {
 	t := tx.table(typeName)
+	if len(t.indexes) > 0 {
+		tx.Get(typeName, id) // they need to know where the row stood
+	}
 	tx.log.undo = append(tx.log.undo, t.undoOf(id))
-	t.set(id, row)
+	tx.log.writes = t.set(id, row, tx.log.writes)
 	if key := (store.Key{Bucket: t.bucket, ID: id}); row == nil {
 		tx.Append(store.Delete(key))
 	} else {

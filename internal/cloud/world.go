@@ -2,10 +2,12 @@ package cloud
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"formwork/internal/aws"
 	"formwork/internal/rule"
+	"formwork/internal/store"
 	"formwork/internal/value"
 )
 
@@ -37,14 +39,10 @@ func (tx *Tx) Locate(typeName, name string) (*Tx, string) {
 	if isARN {
 		tx = tx.In(aws.Scope{Account: arn.Scope.Account, Region: cmp.Or(arn.Scope.Region, tx.Scope.Region)})
 	}
-	t := tx.Type(typeName)
-	if t == nil || name == "" || tx.Get(typeName, name).Exists() {
+	if tx.Type(typeName) == nil || name == "" || tx.Get(typeName, name).Exists() {
 		return tx, name
 	}
-	named := First(tx.Where(typeName, func(row Row) bool {
-		return row.Ref == name || row.Text(t.NameProperty) == name || isARN && t.ARN(row.Model, tx.birth(row)) == name
-	}))
-	return tx, cmp.Or(named.ID, name)
+	return tx, cmp.Or(tx.Oldest(typeName, byName, name).ID, name)
 }
 
 func (w world) Find(scope aws.Scope, typeName, name string) rule.Record {
@@ -60,37 +58,38 @@ func (w world) Find(scope aws.Scope, typeName, name string) rule.Record {
 	return record
 }
 
-func (w world) Search(search rule.Search) (found []rule.Record, isComplete bool) {
+func (w world) Search(search rule.Search) (found iter.Seq[rule.Record], isComplete bool) {
 	tx, named := w.tx.In(search.Scope), search.Naming
 	isComplete = !tx.cloud.vague[search.Type]
-	var rows []Row
+	rows := slices.Values([]Row{})
 	switch {
+	case search.Like != "":
+		rows = slices.Values(tx.Mentioning(search.Type, search.Property, search.Like))
 	case named.Type == "":
-		rows = tx.List(search.Type)
+		rows = tx.Scan(search.Type, ByAge, store.Range{})
 	case named.ID == "":
 	case len(search.Property) == 0:
-		rows = tx.Using(search.Type, named.ID)
+		rows = tx.Scan(search.Type, byUse, Under(named.ID))
 	default:
-		names := tx.namesOf(named)
-		rows = tx.scan(search.Type, func(row *Row) bool {
+		known, names := tx.namesOf(named)
+		rows = slices.Values(slices.DeleteFunc(tx.Mentioning(search.Type, search.Property, known...), func(row Row) bool {
 			held := row.Model.Get(search.Property...)
 			isComplete = isComplete && !held.Contains(rule.IsOpaque)
-			return names(held) || slices.ContainsFunc(held.Items(), names)
-		})
+			return !names(held) && !slices.ContainsFunc(held.Items(), names)
+		}))
 	}
-	for _, row := range rows {
-		found = append(found, tx.record(row))
-	}
-	return found, isComplete
+	return func(yield func(rule.Record) bool) {
+		rows(func(row Row) bool { return yield(tx.record(row)) })
+	}, isComplete
 }
 
-// namesOf returns a test of whether a value stands for a resource.
-func (tx *Tx) namesOf(named rule.Record) func(value.Value) bool {
+// namesOf returns what a resource is known to go by, and a test of whether a value stands for it.
+func (tx *Tx) namesOf(named rule.Record) ([]string, func(value.Value) bool) {
 	locate, known := tx.cloud.hooks[named.Type].Locate, []string{named.ID, named.Ref}
-	if row, t := tx.Get(named.Type, named.ID), tx.Type(named.Type); locate == nil && t != nil && row.Exists() {
-		known = append(known, row.Text(t.NameProperty), tx.ARN(row))
+	if row := tx.Get(named.Type, named.ID); tx.Type(named.Type) != nil && row.Exists() {
+		known = append(known, tx.names(row)...)
 	}
-	return func(v value.Value) bool {
+	return known, func(v value.Value) bool {
 		if v.Text() == "" || locate == nil {
 			return v.Text() != "" && slices.Contains(known, v.Text())
 		}

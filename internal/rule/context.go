@@ -90,6 +90,12 @@ func (c *Context) Others(typeName string) iter.Seq[Resource] {
 	return c.search(Search{Scope: c.change.Scope, Type: typeName})
 }
 
+// OthersLike is Others for a rule that cares only about those whose property, at keys that may lead through
+// lists, is a text. It skips most of the rest, but not those that differ in case or in a final dot; the rule still compares.
+func (c *Context) OthersLike(text, typeName string, keys ...string) iter.Seq[Resource] {
+	return c.search(Search{Scope: c.change.Scope, Type: typeName, Property: keys, Like: text})
+}
+
 // Action returns what is being done.
 func (c *Context) Action() Action { return c.change.Action }
 
@@ -109,18 +115,38 @@ func (c *Context) Watch(typeNames ...string) {
 	}
 }
 
-// separately runs the turns of a loop so that what one reads does not count against
+// turns keeps the turns of a loop apart, so that what one reads does not count against
 // another. Once the loop is over, the doubts of all of them count.
-func (c *Context) separately(turns int, turn func(i int) (goOn bool)) {
-	before, all, reads, related := c.doubts, c.doubts, len(c.reads), len(c.related)
-	for i := range turns {
-		goOn := turn(i)
-		if all = all.join(c.doubts); !goOn {
+type turns struct {
+	c              *Context
+	before, all    doubts
+	reads, related int
+}
+
+func (c *Context) beginTurns() turns {
+	return turns{c, c.doubts, c.doubts, len(c.reads), len(c.related)}
+}
+
+// next ends a turn, and passes on whether there is to be another.
+func (t *turns) next(goOn bool) bool {
+	c := t.c
+	if t.all = t.all.join(c.doubts); goOn {
+		c.doubts, c.reads, c.related = t.before, c.reads[:t.reads], c.related[:t.related]
+	}
+	return goOn
+}
+
+func (t *turns) end() { t.c.doubts = t.all }
+
+// separately runs so many turns.
+func (c *Context) separately(count int, turn func(i int) (goOn bool)) {
+	turns := c.beginTurns()
+	for i := range count {
+		if !turns.next(turn(i)) {
 			break
 		}
-		c.doubts, c.reads, c.related = before, c.reads[:reads], c.related[:related]
 	}
-	c.doubts = all
+	turns.end()
 }
 
 // Fail reports that the rule is broken at a value, or with c.Get() by the resource as

@@ -66,7 +66,7 @@ func (r Resource) IsDeleting() bool { return r.record().State == Deleting }
 // NamedBy visits each resource of a type whose property at some keys names r, alone
 // or in a list. The turns are separate; see [Cursor.Each].
 func (r Resource) NamedBy(typeName string, keys ...string) iter.Seq[Resource] {
-	return r.c.search(Search{r.Scope(), typeName, *r.record(), keys})
+	return r.c.search(Search{Scope: r.Scope(), Type: typeName, Naming: *r.record(), Property: keys})
 }
 
 // Users is NamedBy for the things whose ids say what they are, such as a subnet's, in whatever property.
@@ -129,7 +129,13 @@ func (c *Context) search(search Search) iter.Seq[Resource] {
 	return func(yield func(Resource) bool) {
 		c.consult(search.Type)
 		found, isComplete := c.world.Search(search)
-		c.separately(len(found), func(i int) bool { return found[i].is(&c.change.Record) || yield(c.visit(found[i])) })
+		turns := c.beginTurns()
+		for record := range found {
+			if !record.is(&c.change.Record) && !turns.next(yield(c.visit(record))) {
+				break
+			}
+		}
+		turns.end()
 		// What was found is sure. That there is no more is not, around a resource that was made elsewhere.
 		c.isBlind = c.isBlind || !isComplete || search.Naming.Type != "" && search.Naming.State == Assumed
 	}

@@ -36,13 +36,14 @@ func (w world) Find(_ aws.Scope, typeName, name string) rule.Record {
 	return record
 }
 
-func (w world) Search(search rule.Search) (found []rule.Record, isComplete bool) {
+func (w world) Search(search rule.Search) (iter.Seq[rule.Record], bool) {
+	var found []rule.Record
 	for _, entry := range w.models.Entries() {
 		if entry.Value.Get(search.Property...).Text() == search.Naming.ID {
 			found = append(found, w.Find(search.Scope, search.Type, entry.Key))
 		}
 	}
-	return found, true
+	return slices.Values(found), true
 }
 
 func (world) IsComplete(string) bool { return true }

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"iter"
 	"strings"
 	"time"
 
@@ -74,6 +75,8 @@ type Search struct {
 	// if there is none, by its id in any property.
 	Naming   Record
 	Property []string
+	// Like, if set, lets the world leave out those whose Property is another text.
+	Like string
 }
 
 // World is the other resources, as they are at one step.
@@ -81,7 +84,7 @@ type World interface {
 	// Find returns the resource that an identifier, a physical id, a name or an ARN stands for.
 	Find(scope aws.Scope, typeName, name string) Record
 	// Search returns resources, oldest first, and whether there can be no others.
-	Search(Search) (found []Record, isComplete bool)
+	Search(Search) (found iter.Seq[Record], isComplete bool)
 	// IsComplete reports whether the resources of a type are all there, with all their properties.
 	IsComplete(typeName string) bool
 	// Policy returns the policy of the resource that an ARN lies in. It is absent if that has none, and unknown if that is not here.

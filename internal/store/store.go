@@ -15,10 +15,10 @@ import (
 
 // Backend holds committed records. Reads may run during a commit.
 type Backend interface {
-	// Get returns nil if there is no such record.
-	Get(key Key) ([]byte, error)
-	// List returns a bucket's records by id.
-	List(bucket string) (map[string][]byte, error)
+	// Get returns a deletion if there is no such record.
+	Get(key Key) (Write, error)
+	// Scan returns the first limit writes of a range, or all if there are fewer. Deletions may be among them.
+	Scan(bucket string, r Range, limit int) ([]Write, error)
 	// Commit applies all of the writes, durably, or none. No two have the same key.
 	Commit(writes []Write) error
 	Close() error
@@ -32,14 +32,10 @@ type Store struct {
 
 	mu      sync.Mutex
 	changed sync.Cond
-	// queue holds the writes that are not durable yet, oldest first. The first whole
-	// of them may be committed; the rest wait for the end of a group.
-	queue    []Write
+	// The first whole writes of the queue may be committed; the rest wait for the end of a group.
+	queue    queue
 	whole    int
 	grouping bool
-	// newest indexes the first indexed writes of the queue. Only a read brings it up to date.
-	newest  map[Key]int
-	indexed int
 
 	committing bool
 	// durable counts the writes that have left the queue.
@@ -58,7 +54,7 @@ func New(backend Backend) *Store {
 func (s *Store) Append(writes ...Write) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.queue = append(s.queue, writes...); !s.grouping {
+	if s.queue.writes = append(s.queue.writes, writes...); !s.grouping {
 		s.seal()
 	}
 }
@@ -81,10 +77,10 @@ func (s *Store) EndGroup() {
 }
 
 func (s *Store) seal() {
-	if s.Observe != nil && s.whole < len(s.queue) {
-		s.Observe(slices.Clone(s.queue[s.whole:]))
+	if s.Observe != nil && s.whole < len(s.queue.writes) {
+		s.Observe(slices.Clone(s.queue.writes[s.whole:]))
 	}
-	s.whole = len(s.queue)
+	s.whole = len(s.queue.writes)
 }
 
 // Sync returns once everything appended so far is durable. Callers that arrive
@@ -95,7 +91,7 @@ func (s *Store) seal() {
 func (s *Store) Sync() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for wanted := s.durable + len(s.queue); s.failure == nil && s.durable < wanted; {
+	for wanted := s.durable + len(s.queue.writes); s.failure == nil && s.durable < wanted; {
 		if s.committing || s.durable+s.whole < wanted {
 			s.changed.Wait()
 		} else {
@@ -106,7 +102,7 @@ func (s *Store) Sync() error {
 }
 
 func (s *Store) commit() {
-	taken := s.queue[:s.whole]
+	taken := s.queue.writes[:s.whole]
 	s.committing = true
 	s.mu.Unlock()
 	err := s.backend.Commit(Newest(taken))
@@ -114,8 +110,8 @@ func (s *Store) commit() {
 	if err != nil {
 		s.failure = fmt.Errorf("the state could not be saved: %w", err)
 	}
-	s.queue, s.whole, s.durable = slices.Delete(s.queue, 0, len(taken)), s.whole-len(taken), s.durable+len(taken)
-	s.newest, s.indexed, s.committing = nil, 0, false
+	s.queue.drop(len(taken))
+	s.whole, s.durable, s.committing = s.whole-len(taken), s.durable+len(taken), false
 	s.changed.Broadcast()
 }
 
@@ -141,49 +137,4 @@ func (s *Store) Close() error {
 		err = closeErr
 	}
 	return err
-}
-
-func (s *Store) get(key Key) ([]byte, error) {
-	if write, found := s.queued(key); found {
-		return write.Encode()
-	}
-	return s.backend.Get(key)
-}
-
-func (s *Store) queued(key Key) (write Write, found bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.newest == nil && len(s.queue) > 0 {
-		s.newest = make(map[Key]int, len(s.queue))
-	}
-	for ; s.indexed < len(s.queue); s.indexed++ {
-		s.newest[s.queue[s.indexed].Key] = s.indexed
-	}
-	if i, found := s.newest[key]; found {
-		return s.queue[i], true
-	}
-	return Write{}, false
-}
-
-func (s *Store) list(bucket string) (map[string][]byte, error) {
-	var pending []Write
-	s.mu.Lock()
-	for _, write := range s.queue {
-		if write.Key.Bucket == bucket {
-			pending = append(pending, write)
-		}
-	}
-	s.mu.Unlock()
-	records, err := s.backend.List(bucket)
-	if err != nil {
-		return nil, err
-	}
-	for _, write := range Newest(pending) {
-		if write.IsDelete() {
-			delete(records, write.Key.ID)
-		} else if records[write.Key.ID], err = write.Encode(); err != nil {
-			return nil, err
-		}
-	}
-	return records, nil
 }

@@ -81,7 +81,7 @@ func TestEverySyncedWriteIsCommitted(t *testing.T) {
 					write := put(fmt.Sprint(writer, "-", i), "x")
 					s.Append(write)
 					err := s.Sync()
-					if record, readErr := backend.Get(write.Key); record == nil || err != nil || readErr != nil {
+					if record, readErr := backend.Get(write.Key); record.IsDelete() || err != nil || readErr != nil {
 						t.Errorf("%v was acknowledged but is not committed: %v, %v", write.Key, err, readErr)
 					}
 				}

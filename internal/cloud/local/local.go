@@ -39,8 +39,8 @@ type Config struct {
 	// Dir is a folder in which the cloud makes one for objects' data, when first needed.
 	Dir string
 	// These are as in [cloud.Config].
-	Ignore    []string
-	Rehearsal bool
+	Ignore              []string
+	Rehearsal, ReadOnly bool
 }
 
 // Cloud is the local cloud. It is a [provider.Provider] and a [provider.Account].
@@ -69,7 +69,7 @@ func New(config Config) (*Cloud, error) {
 	if config.Dir == "" {
 		return nil, errors.New("the local cloud needs a folder for its objects")
 	}
-	base := cloud.New(cloud.Config{Store: config.Store, Catalog: config.Catalog, Rules: rules.All, Policy: resourcePolicy, Ignore: config.Ignore, Rehearsal: config.Rehearsal})
+	base := cloud.New(cloud.Config{Store: config.Store, Catalog: config.Catalog, Rules: rules.All, Policy: resourcePolicy, Ignore: config.Ignore, Rehearsal: config.Rehearsal, ReadOnly: config.ReadOnly})
 	files := blob.New(filepath.Join(config.Dir, "objects"), config.Store)
 	c := &Cloud{
 		Cloud: base, S3: s3.New(base, files), Secrets: secrets.New(base), SQS: sqs.New(base), SSM: ssm.New(base),

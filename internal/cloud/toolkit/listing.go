@@ -2,6 +2,7 @@ package toolkit
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,7 +13,10 @@ import (
 // Listing describes a Describe call. It lists rows oldest first.
 type Listing struct {
 	Operation, Type string
-	// Rows returns the rows, if they are not just those of Type.
+	// Also and Keep are as in a [Query].
+	Also string
+	Keep func(cloud.Row) bool
+	// Rows returns the rows, if they are not the table's.
 	Rows func(tx *cloud.Tx) []cloud.Row
 	// Show returns a row in the API's shape.
 	Show func(tx *cloud.Tx, row cloud.Row) value.Value
@@ -51,20 +55,11 @@ func (a API) List(l Listing) {
 	})
 }
 
-// listed is a row as a listing shows it, with its key for paging.
-type listed struct {
-	key   string
-	shown value.Value
-}
-
 // Answer returns a page of the rows that a call names and that pass some tests.
 // It is for a handler that learns from its input what to list.
 func (a API) Answer(tx *cloud.Tx, l Listing, in value.Value, tests ...Test) (value.Value, error) {
-	var items []listed
-	for _, row := range l.rows(tx) {
-		items = append(items, listed{ByAge(row), l.Show(tx, row)})
-	}
-	if err := l.checkSelected(tx, in, items); err != nil {
+	rows, isAll := l.candidates(tx, in)
+	if err := l.checkSelected(tx, in, rows); err != nil {
 		return value.Value{}, err
 	}
 	for _, field := range l.Select.Plus(l.Narrow) {
@@ -72,25 +67,61 @@ func (a API) Answer(tx *cloud.Tx, l Listing, in value.Value, tests ...Test) (val
 			tests = append(tests, hasAny(field.Property, names...))
 		}
 	}
-	items = slices.DeleteFunc(items, func(item listed) bool { return !Passes(item.shown, tests) })
-	size := in.Get(a.Paging.Size).IntOr(0)
+	passes := func(row cloud.Row) bool { return l.keeps(row) && (tests == nil || Passes(l.Show(tx, row), tests)) }
+	token, size := in.Get(a.Paging.Token).Text(), in.Get(a.Paging.Size).IntOr(0)
 	if size <= 0 {
-		size = len(items)
+		size = math.MaxInt
 	}
-	items, next, err := Page(items, func(item listed) string { return item.key }, in.Get(a.Paging.Token).Text(), size)
-	return One(a.Paging.Next, Text(next)).With(l.Result, Each(items, func(item listed) value.Value {
+	var next string
+	var err error
+	if isAll {
+		rows, next, err = Page(slices.DeleteFunc(rows, func(row cloud.Row) bool { return !passes(row) }), ByAge, token, size)
+	} else {
+		rows, next, err = Query{Type: l.Type, Also: l.Also, OldestFirst: true, Keep: passes}.Page(tx, token, size)
+	}
+	return One(a.Paging.Next, Text(next)).With(l.Result, Each(rows, func(row cloud.Row) value.Value {
 		if l.Wrap != nil {
-			return l.Wrap(tx, item.shown)
+			return l.Wrap(tx, l.Show(tx, row))
 		}
-		return item.shown
+		return l.Show(tx, row)
 	})), err
 }
 
-func (l Listing) rows(tx *cloud.Tx) []cloud.Row {
+func (l Listing) keeps(row cloud.Row) bool { return l.Keep == nil || l.Keep(row) }
+
+// candidates returns all the rows that a call may be about, unless it selects none and the table can be paged.
+func (l Listing) candidates(tx *cloud.Tx, in value.Value) (rows []cloud.Row, isAll bool) {
 	if l.Rows != nil {
-		return l.Rows(tx)
+		return l.Rows(tx), true
 	}
-	return tx.List(l.Type)
+	selecting := slices.DeleteFunc(l.Select.Plus(l.Narrow), func(field Field) bool { return len(l.names(in, field)) == 0 })
+	if len(selecting) == 1 {
+		if rows, isAll = l.identified(tx, selecting[0], l.names(in, selecting[0])); isAll {
+			return rows, true
+		}
+	}
+	if !slices.ContainsFunc(l.Select, func(field Field) bool { return len(l.names(in, field)) > 0 }) {
+		return nil, false
+	}
+	for _, typeName := range append(cloud.Keyed(l.Also), l.Type) {
+		rows = append(rows, tx.Where(typeName, l.keeps)...)
+	}
+	return rows, true
+}
+
+// identified returns the rows of some names, if those are all ids, as they mostly are.
+func (l Listing) identified(tx *cloud.Tx, field Field, names []string) (rows []cloud.Row, areIDs bool) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		row := tx.Get(l.Type, name)
+		if !row.Exists() && l.Also != "" {
+			row = tx.Get(l.Also, name)
+		}
+		if !row.Exists() || !l.keeps(row) || !hasAny(field.Property, name)(l.Show(tx, row)) {
+			return nil, false
+		}
+		rows = append(rows, row)
+	}
+	return rows, true
 }
 
 // names returns what an input has in a member that names rows.
@@ -105,11 +136,16 @@ func (l Listing) names(in value.Value, field Field) []string {
 }
 
 // checkSelected refuses the first selected name that no row has.
-func (l Listing) checkSelected(tx *cloud.Tx, in value.Value, items []listed) error {
+func (l Listing) checkSelected(tx *cloud.Tx, in value.Value, rows []cloud.Row) error {
 	for _, field := range l.Select {
-		for _, name := range l.names(in, field) {
-			isNamed := hasAny(field.Property, name)
-			if slices.ContainsFunc(items, func(item listed) bool { return isNamed(item.shown) }) {
+		names, found := l.names(in, field), map[string]bool{}
+		for i := 0; i < len(rows) && len(names) > 0; i++ {
+			for _, name := range Pluck(l.Show(tx, rows[i]), field.Property...) {
+				found[name] = true
+			}
+		}
+		for _, name := range names {
+			if found[name] {
 				continue
 			}
 			if l.Missing != nil {

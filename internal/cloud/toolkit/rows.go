@@ -44,5 +44,5 @@ func MadeWith(tx *cloud.Tx, typeName, token string) []cloud.Row {
 	if token == "" {
 		return nil
 	}
-	return tx.Where(typeName, func(row cloud.Row) bool { return row.Notes().ClientToken == token })
+	return tx.Lookup(typeName, cloud.ByClientToken, token)
 }

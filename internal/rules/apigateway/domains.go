@@ -68,7 +68,7 @@ func domainRules() []rule.Rule {
 		Evidence: rule.Quoted("https://github.com/aws/aws-cdk/issues/9581"),
 		Message:  "Only one base path mapping is allowed if the base path is empty.",
 		Check: func(c *rule.Context) {
-			for other := range c.Others(mappingType) {
+			for other := range c.OthersLike(c.Get("DomainName").Text(), mappingType, "DomainName") {
 				if other.Get("DomainName").Is(c.Get("DomainName").Text()) && isEmptyPath(other) != isEmptyPath(c.Resource) {
 					c.Fail(c.Get())
 				}

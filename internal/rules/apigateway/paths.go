@@ -69,7 +69,7 @@ func variableSiblings(c *rule.Context) {
 	if !partAt(own).IsVariable {
 		return
 	}
-	for other := range c.Others(resourceType) {
+	for other := range c.OthersLike(c.Get("ParentId").Text(), resourceType, "ParentId") {
 		part := other.Get("PathPart")
 		if other.Get("ParentId").Is(c.Get("ParentId").Text()) && partAt(part).IsVariable && !part.Is(own.Text()) {
 			c.Fail(own, part)

@@ -85,7 +85,7 @@ func planRules() []rule.Rule {
 		Evidence: rule.Quoted("https://github.com/serverless/serverless/issues/6458"),
 		Message:  "API Key already exists",
 		Check: rule.In("Value", func(c *rule.Context) {
-			for other := range c.Others(keyType) {
+			for other := range c.OthersLike(c.Here().Text(), keyType, "Value") {
 				if other.Get("Value").Is(c.Here().Text()) {
 					c.Fail(c.Here())
 				}

@@ -55,7 +55,7 @@ func domainRules() []rule.Rule {
 		Evidence: rule.Quoted("https://github.com/aws-samples/aws-cdk-examples/issues/402"),
 		Message:  "Domain already associated with another user pool.",
 		Check: func(c *rule.Context) {
-			for other := range c.Others(domainType) {
+			for other := range c.OthersLike(c.Get("Domain").Text(), domainType, "Domain") {
 				if other.Get("Domain").Is(c.Get("Domain").Text()) && !other.Get("UserPoolId").Is(c.Get("UserPoolId").Text()) {
 					c.Fail(c.Get("Domain"))
 				}

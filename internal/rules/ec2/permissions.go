@@ -135,7 +135,7 @@ func checkGroupName(c *rule.Context) {
 	if name.Is("default") || name.Follow(groupType).IsKnown() { // a name is looked up in the default VPC
 		return
 	}
-	for group := range c.Others(groupType) {
+	for group := range c.OthersLike(name.Text(), groupType, "GroupName") {
 		if group.IsNew() && group.Get("GroupName").Is(name.Text()) && vpcOf(group).IsNew() {
 			c.Fail(name)
 		}

@@ -80,7 +80,7 @@ func transitRules() []rule.Rule {
 		Check: func(c *rule.Context) {
 			id := c.Get("TransitGatewayAttachmentId")
 			holds := func(other rule.Resource) bool { return other.Get("TransitGatewayAttachmentId").Is(id.Text()) }
-			if c.Holders(rule.Where(c.Others(transitTableLinkType), holds)) != nil {
+			if c.Holders(rule.Where(c.OthersLike(id.Text(), transitTableLinkType, "TransitGatewayAttachmentId"), holds)) != nil {
 				c.Fail(id, id)
 			}
 		},

@@ -112,7 +112,7 @@ func discoveryRules() []rule.Rule {
 			}
 			for endpoint := range c.Given(endpoints) {
 				name := discoveryName(endpoint)
-				for other := range c.Others(registryType) {
+				for other := range c.OthersLike(name.Text(), registryType, "Name") {
 					if other.Get("Name").Is(name.Text()) && namespaceID(other.Get("NamespaceId").Or(other.Get("DnsConfig", "NamespaceId"))) == namespace {
 						c.Fail(name)
 					}

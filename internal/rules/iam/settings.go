@@ -124,7 +124,7 @@ func isPolicyName(path string) rule.Check {
 
 func onlyOne(properties ...string) rule.Check {
 	return func(c *rule.Context) {
-		for other := range c.Others(c.Type()) {
+		for other := range c.OthersLike(c.Get(properties[0]).Text(), c.Type(), properties[0]) {
 			if !other.IsDeleting() && !slices.ContainsFunc(properties, func(key string) bool { return other.Get(key).Text() != c.Get(key).Text() }) {
 				c.Fail(c.Get(properties[0]))
 			}

@@ -107,7 +107,7 @@ func isFromQueue(c *rule.Context) bool {
 
 func refuseTwin(c *rule.Context) {
 	arn := c.Get(source)
-	for other := range c.Others(mappingType) {
+	for other := range c.OthersLike(arn.Text(), mappingType, source) {
 		isSame := func(key string) bool { return value.Equal(other.Get(key).Value(), c.Get(key).Value()) }
 		address := func(r rule.Resource) Address { return ParseAddress(c.Scope(), r.Get("FunctionName").Text()) }
 		if other.IsDeleting() || !arn.IsSet() || !isSame(source) || address(other) != address(c.Resource) || !isSame("Topics") || !isSame("Queues") {

@@ -24,9 +24,9 @@ func recordsNamed(c *rule.Context, name dns.Name) iter.Seq[record] {
 			inGroup(c.Resource, yield)
 		}
 	}, func(yield func(record) bool) {
-		c.Others(groupType)(func(group rule.Resource) bool { return inGroup(group, yield) })
+		c.OthersLike(string(name), groupType, "RecordSets", "Name")(func(group rule.Resource) bool { return inGroup(group, yield) })
 	}, func(yield func(record) bool) {
-		c.Others(recordType)(func(single rule.Resource) bool { return yield(record{single.Get(), single}) })
+		c.OthersLike(string(name), recordType, "Name")(func(single rule.Resource) bool { return yield(record{single.Get(), single}) })
 	})
 	return rule.Where(all, func(other record) bool { return other.name() == name && own.sharesZoneWith(other) })
 }

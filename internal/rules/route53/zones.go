@@ -33,7 +33,7 @@ func zoneRules() []rule.Rule {
 		Fix:      "use the zone that it has",
 		Evidence: rule.Model("route53", "ConflictingDomainExists"),
 		Check: rule.When(rule.Has("VPCs"), func(c *rule.Context) {
-			for other := range c.Others(zoneType) {
+			for other := range c.OthersLike(c.Get("Name").Text(), zoneType, "Name") {
 				if dns.ParseName(other.Get("Name").Text()) == dns.ParseName(c.Get("Name").Text()) {
 					rule.Never("VPCs.*.VPCId", other.Get("VPCs").Pluck("VPCId")...)(c)
 				}

@@ -32,7 +32,7 @@ func serviceRules() []rule.Rule {
 		Fix:      "choose another name; to replace a service, change its Name too",
 		Evidence: rule.Model("servicediscovery", "ServiceAlreadyExists"),
 		Check: rule.When(rule.Has("Name"), func(c *rule.Context) {
-			for other := range c.Others(serviceType) {
+			for other := range c.OthersLike(c.Get("Name").Text(), serviceType, "Name") {
 				if other.Get("Name").Is(c.Get("Name").Text()) && namespaceOf(other).Is(namespaceOf(c.Resource).Text()) {
 					c.Fail(c.Get("Name"))
 				}

@@ -88,11 +88,15 @@ func (h *Host) openSystem() (_ *System, err error) {
 func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 	s := &System{Store: records, own: http.NotFoundHandler(), opened: make(chan struct{})}
 	defer close(s.opened)
-	if s.Cloud, err = local.New(local.Config{Store: s.Store, Catalog: h.options.Catalog, Dir: h.scratch, Ignore: h.options.Engine.Ignore, Rehearsal: h.options.Code.Rehearsal}); err != nil {
+	isReadOnly := h.folder != nil && h.folder.readOnly
+	s.Cloud, err = local.New(local.Config{
+		Store: s.Store, Catalog: h.options.Catalog, Dir: h.scratch, Ignore: h.options.Engine.Ignore, Rehearsal: h.options.Code.Rehearsal, ReadOnly: isReadOnly,
+	})
+	if err != nil {
 		return nil, errors.Join(err, s.Store.Close())
 	}
 	config := h.options.Engine
-	if h.folder != nil && h.folder.readOnly {
+	if isReadOnly {
 		config.Passive, config.Await = true, func(context.Context, string) error {
 			return diag.Invalid("the operation is paused, and cannot go on while the state is read-only")
 		}

@@ -162,11 +162,12 @@ func (s *Server) watch(ctx context.Context) {
 
 func (s *Server) replaceSilent(ctx context.Context, before map[string]heard) (map[string]heard, error) {
 	session, now := postgres.NewSession(s.pool, nil), map[string]heard{}
-	open, err := session.List(engine.RunningBucket)
+	open, err := session.Scan(engine.RunningBucket, store.Range{}, store.Unlimited)
 	if err != nil {
 		return nil, err
 	}
-	for treeID := range open {
+	for _, running := range open {
+		treeID := running.Key.ID
 		latest, _, err := store.Get[runner](store.New(session), runnerKey(treeID))
 		if err != nil {
 			return nil, err

@@ -134,7 +134,7 @@ func (s *Server) awaitEnd(ctx context.Context, treeID string) error {
 	const pause = 200 * time.Millisecond
 	for {
 		open, err := postgres.NewSession(s.pool, nil).Get(store.Key{Bucket: engine.RunningBucket, ID: treeID})
-		if open == nil || err != nil {
+		if open.IsDelete() || err != nil {
 			return err
 		}
 		select {

@@ -100,7 +100,7 @@ func TestARecordThatRotsIsNotServed(t *testing.T) {
 	rot(inTable.path)
 	for _, b := range []*Backend{inLog, open(t, inTable.path)} {
 		_, getErr := b.Get(key)
-		_, listErr := b.List(key.Bucket)
+		_, listErr := b.Scan(key.Bucket, store.Range{}, 1)
 		if got := fmt.Sprint(errors.Join(getErr, listErr)); strings.Count(got, "the record b/a is not as it was written") != 2 {
 			t.Errorf("reading returned %s", got)
 		}

@@ -41,7 +41,7 @@ func (f *keyFilter) add(key store.Key) {
 
 func (f *keyFilter) addLog(log *commitLog) {
 	for bucket, records := range log.index {
-		for id, at := range records {
+		for id, at := range records.Scan {
 			if at.size > 0 {
 				f.add(store.Key{Bucket: bucket, ID: id})
 			}

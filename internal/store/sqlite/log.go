@@ -1,12 +1,15 @@
 package sqlite
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/tidwall/btree"
 
 	"formwork/internal/store"
 )
@@ -26,7 +29,7 @@ type commitLog struct {
 	size, room   int
 	smallEntries int
 	// index finds the newest write of each record, by bucket and id.
-	index map[string]map[string]extent
+	index map[string]*btree.Map[string, extent]
 }
 
 func logPath(statePath string, number int) string { return statePath + logInfix + strconv.Itoa(number) }
@@ -36,7 +39,7 @@ func createLog(statePath string, number, before int) (*commitLog, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &commitLog{number: number, before: before, file: file, index: map[string]map[string]extent{}}
+	log := &commitLog{number: number, before: before, file: file, index: map[string]*btree.Map[string, extent]{}}
 	log.info, err = file.Stat()
 	if err := errors.Join(err, store.SyncDir(filepath.Dir(statePath))); err != nil {
 		log.remove()
@@ -77,10 +80,39 @@ func (l *commitLog) makeRoom(entrySize, end int) {
 func (l *commitLog) note(key store.Key, at extent) {
 	records := l.index[key.Bucket]
 	if records == nil {
-		records = map[string]extent{}
+		records = &btree.Map[string, extent]{}
 		l.index[key.Bucket] = records
 	}
-	records[key.ID] = at
+	records.Set(key.ID, at)
+}
+
+func (l *commitLog) find(key store.Key) (at extent, found bool) {
+	if records := l.index[key.Bucket]; records != nil {
+		return records.Get(key.ID)
+	}
+	return at, false
+}
+
+// writeAt returns what lies at an extent.
+func (l *commitLog) writeAt(key store.Key, at extent) (store.Write, error) {
+	record, err := l.read(key, at, nil)
+	return writeOf(key, record), err
+}
+
+// writeOf returns a deletion if there is no record.
+func writeOf(key store.Key, record []byte) store.Write {
+	if record == nil {
+		return store.Delete(key)
+	}
+	return store.Put(key, store.Encoded(record))
+}
+
+func (l *commitLog) scan(bucket string, r store.Range, limit int) (writes []store.Write, err error) {
+	store.Walk(l.index[bucket], r, limit, func(id string, at extent) {
+		write, failure := l.writeAt(store.Key{Bucket: bucket, ID: id}, at)
+		writes, err = append(writes, write), cmp.Or(err, failure)
+	})
+	return writes, err
 }
 
 // read returns a record, in buffer if that has room, or nil for a deletion.

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/btree"
+
 	"formwork/internal/store"
 )
 
@@ -86,7 +88,7 @@ func recoverLog(statePath string, number, before int, readOnly bool) (*commitLog
 	} else if err != nil {
 		return nil, err
 	}
-	log := &commitLog{number: number, before: before, file: file, index: map[string]map[string]extent{}}
+	log := &commitLog{number: number, before: before, file: file, index: map[string]*btree.Map[string, extent]{}}
 	data, err := io.ReadAll(file)
 	for body := bodyOf(data); body != nil; body = bodyOf(data[log.size:]) {
 		eachWrite(body, func(key store.Key, at extent) { log.note(key, at.from(log.size)) })

@@ -85,44 +85,45 @@ func (b *Backend) load() (err error) {
 }
 
 // Get implements [store.Backend].
-func (b *Backend) Get(key store.Key) ([]byte, error) {
+func (b *Backend) Get(key store.Key) (store.Write, error) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	for _, log := range slices.Backward(b.logs) {
-		if at, found := log.index[key.Bucket][key.ID]; found {
-			return log.read(key, at, nil)
+		if at, found := log.find(key); found {
+			return log.writeAt(key, at)
 		}
 	}
 	if b.keys != nil && !b.keys.mayHold(key) {
-		return nil, nil
+		return store.Delete(key), nil
 	}
 	record, err := b.table.get(key)
-	if record == nil && b.misses.Add(1)%missesBeforeFilter == 0 && b.keys == nil && b.chore.TryLock() {
-		go b.fillFilter()
+	if record == nil {
+		b.missed()
 	}
-	return record, err
+	return writeOf(key, record), err
 }
 
-// List implements [store.Backend].
-func (b *Backend) List(bucket string) (map[string][]byte, error) {
+func (b *Backend) missed() {
+	if b.misses.Add(1)%missesBeforeFilter == 0 && b.keys == nil && b.chore.TryLock() {
+		go b.fillFilter()
+	}
+}
+
+// Scan implements [store.Backend].
+func (b *Backend) Scan(bucket string, r store.Range, limit int) (writes []store.Write, err error) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	records, err := map[string][]byte{}, error(nil)
 	if b.keys == nil || b.keys.mayHold(store.Key{Bucket: bucket}) {
-		if records, err = b.table.list(bucket); err != nil {
-			return nil, err
+		if writes, err = b.table.scan(bucket, r, limit); len(writes) == 0 {
+			b.missed()
 		}
 	}
-	for _, log := range b.logs {
-		for id, at := range log.index[bucket] {
-			if at.size == 0 {
-				delete(records, id)
-			} else if records[id], err = log.read(store.Key{Bucket: bucket, ID: id}, at, nil); err != nil {
-				return nil, err
-			}
-		}
+	for i := 0; i < len(b.logs) && err == nil; i++ {
+		var newer []store.Write
+		newer, err = b.logs[i].scan(bucket, r, limit)
+		writes = store.Overlay(writes, newer, r, limit)
 	}
-	return records, nil
+	return writes, err
 }
 
 // Commit implements [store.Backend].

@@ -37,7 +37,15 @@ func commit(t *testing.T, b *Backend, writes ...store.Write) {
 
 func put(id string, n int) store.Write { return store.Put(store.Key{Bucket: "b", ID: id}, n) }
 
-func listed(b *Backend) string { return fmt.Sprintf("%s", must(b.List("b"))) }
+func recordsIn(b *Backend, bucket string) map[string][]byte {
+	records := map[string][]byte{}
+	for _, write := range must(store.New(b).ReadAll(bucket)) {
+		records[write.Key.ID] = must(write.Encode())
+	}
+	return records
+}
+
+func listed(b *Backend) string { return fmt.Sprintf("%s", recordsIn(b, "b")) }
 
 // crash returns the path of a copy of a backend's files, as a kill would leave them.
 func crash(t *testing.T, b *Backend) string {
@@ -86,8 +94,8 @@ func TestReadsAgreeWithAMap(t *testing.T) {
 			b.active = nil // the next commit starts another log
 		}
 		for range 20 {
-			if key := anyKey(); string(must(b.Get(key))) != want[key] {
-				t.Fatalf("step %d: %v is %s, want %s", step, key, must(b.Get(key)), want[key])
+			if key := anyKey(); string(must(must(b.Get(key)).Encode())) != want[key] {
+				t.Fatalf("step %d: %v is %v, want %s", step, key, must(b.Get(key)), want[key])
 			}
 		}
 		bucket, expected := anyKey().Bucket, map[string][]byte{}
@@ -96,7 +104,7 @@ func TestReadsAgreeWithAMap(t *testing.T) {
 				expected[key.ID] = []byte(record)
 			}
 		}
-		if got := must(b.List(bucket)); !maps.EqualFunc(got, expected, bytes.Equal) {
+		if got := recordsIn(b, bucket); !maps.EqualFunc(got, expected, bytes.Equal) {
 			t.Fatalf("step %d: %s lists %s, want %s", step, bucket, got, expected)
 		}
 		if b.chore.Lock(); b.keys != nil {
@@ -114,7 +122,7 @@ func TestAFullLogGivesWayToTheNext(t *testing.T) {
 	commit(t, b, store.Put(large, strings.Repeat("x", logLimit)))
 	commit(t, b, put("a", 1))
 	recovered := open(t, crash(t, b))
-	if got := listed(recovered); b.active.number != 2 || got != "map[a:1]" || len(must(recovered.Get(large))) < logLimit {
+	if got := listed(recovered); b.active.number != 2 || got != "map[a:1]" || len(must(must(recovered.Get(large)).Encode())) < logLimit {
 		t.Errorf("the log at work is number %d, and the state lists %s", b.active.number, got)
 	}
 }

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +15,7 @@ import (
 	"strings"
 	"syscall"
 
-	driver "modernc.org/sqlite"
+	modernc "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
 	"formwork/internal/store"
@@ -34,8 +35,8 @@ type table struct {
 	info    fs.FileInfo
 	version int
 
-	db                   *sql.DB
-	selectOne, selectAll *sql.Stmt
+	db                                      *sql.DB
+	selectOne, selectForward, selectReverse *sql.Stmt
 }
 
 // row is a record as the table has it. In format 1 it has no sum.
@@ -94,9 +95,15 @@ func (t *table) columns() string {
 }
 
 func (t *table) prepare() (err error) {
-	if t.selectOne, err = t.db.Prepare(`SELECT ` + t.columns() + ` FROM records WHERE bucket = ? AND id = ?`); err == nil {
-		t.selectAll, err = t.db.Prepare(`SELECT id, ` + t.columns() + ` FROM records WHERE bucket = ?`)
+	prepare := func(query string) (statement *sql.Stmt) {
+		if err == nil {
+			statement, err = t.db.Prepare(query)
+		}
+		return statement
 	}
+	inRange := `SELECT id, ` + t.columns() + ` FROM records WHERE bucket = ? AND id >= ? AND id < ? ORDER BY id`
+	t.selectOne = prepare(`SELECT ` + t.columns() + ` FROM records WHERE bucket = ? AND id = ?`)
+	t.selectForward, t.selectReverse = prepare(inRange), prepare(inRange+` DESC`)
 	return err
 }
 
@@ -126,14 +133,20 @@ func (t *table) counter(name string) (int, error) {
 	return strconv.Atoi(string(record))
 }
 
-func (t *table) list(bucket string) (map[string][]byte, error) {
-	rows, err := t.selectAll.Query(bucket)
+func (t *table) scan(bucket string, span store.Range, limit int) (writes []store.Write, err error) {
+	statement, end := t.selectForward, driver.Value(span.To)
+	if span.Backward {
+		statement = t.selectReverse
+	}
+	if span.To == "" {
+		end = []byte{0} // SQLite sorts a blob after every text
+	}
+	rows, err := statement.Query(bucket, span.From, end)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	records := map[string][]byte{}
-	for rows.Next() {
+	for len(writes) < limit && rows.Next() {
 		var r row
 		key := store.Key{Bucket: bucket}
 		if err := rows.Scan(&key.ID, &r.record, &r.sum); err != nil {
@@ -142,21 +155,21 @@ func (t *table) list(bucket string) (map[string][]byte, error) {
 		if err := t.check(key, r); err != nil {
 			return nil, err
 		}
-		records[key.ID] = r.record
+		writes = append(writes, writeOf(key, r.record))
 	}
-	return records, rows.Err()
+	return writes, rows.Err()
 }
 
 func (t *table) eachKey(visit func(store.Key)) error {
-	return t.scan("NULL, NULL", func(key store.Key, _ row) error {
+	return t.readAll("NULL, NULL", func(key store.Key, _ row) error {
 		visit(key)
 		return nil
 	})
 }
 
-func (t *table) eachRow(visit func(store.Key, row) error) error { return t.scan(t.columns(), visit) }
+func (t *table) eachRow(visit func(store.Key, row) error) error { return t.readAll(t.columns(), visit) }
 
-func (t *table) scan(columns string, visit func(store.Key, row) error) error {
+func (t *table) readAll(columns string, visit func(store.Key, row) error) error {
 	rows, err := t.db.Query(`SELECT bucket, id, ` + columns + ` FROM records`)
 	if err != nil {
 		return err
@@ -209,7 +222,7 @@ func (t *table) absorb(logs []*commitLog) error {
 
 // namingFullDisk gives a full disk one error, whether the table or a log is the first to meet it.
 func namingFullDisk(err error) error {
-	if failure, isSQLite := errors.AsType[*driver.Error](err); isSQLite && failure.Code() == codes.SQLITE_FULL {
+	if failure, isSQLite := errors.AsType[*modernc.Error](err); isSQLite && failure.Code() == codes.SQLITE_FULL {
 		return fmt.Errorf("%w: %w", err, syscall.ENOSPC)
 	}
 	return err
@@ -219,8 +232,7 @@ func namingFullDisk(err error) error {
 func apply(log *commitLog, put, erase *sql.Stmt) error {
 	buffer := make([]byte, 128<<10)
 	for _, bucket := range slices.Sorted(maps.Keys(log.index)) {
-		for _, id := range slices.Sorted(maps.Keys(log.index[bucket])) {
-			at := log.index[bucket][id]
+		for id, at := range log.index[bucket].Scan {
 			record, err := log.read(store.Key{Bucket: bucket, ID: id}, at, buffer)
 			switch {
 			case err != nil:

@@ -34,6 +34,7 @@ var (
 
 // Register adds Auto Scaling to a cloud and returns its API.
 func Register(c *cloud.Cloud) *wire.Service {
+	c.DefineIndex(byGroup, groupKeys)
 	c.Register(configType, cloud.Hooks{
 		Assume:  func(tx *cloud.Tx, row *cloud.Row) { row.Model = row.Model.Merge(madeUpImage(tx)) },
 		Missing: missing("Launch configuration name not found - Launch configuration %s not found"),
@@ -108,11 +109,9 @@ func serveGroups(a toolkit.API) {
 		Narrow: toolkit.Rename("AutoScalingGroupNames", "AutoScalingGroupName"), Filters: toolkit.Filters{}.WithTags(),
 	})
 	a.List(toolkit.Listing{
-		Operation: "DescribeAutoScalingInstances", Result: "AutoScalingInstances", Narrow: toolkit.Rename("InstanceIds", "InstanceId"),
+		Operation: "DescribeAutoScalingInstances", Type: ec2.Instance, Result: "AutoScalingInstances", Narrow: toolkit.Rename("InstanceIds", "InstanceId"),
 		Show: showMember,
-		Rows: func(tx *cloud.Tx) []cloud.Row {
-			return tx.Where(ec2.Instance, func(instance cloud.Row) bool { return instance.Notes().Group != "" })
-		},
+		Keep: func(instance cloud.Row) bool { return instance.Notes().Group != "" },
 	})
 }
 

@@ -2,6 +2,7 @@ package autoscaling
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -15,9 +16,37 @@ import (
 	"formwork/internal/value"
 )
 
+// byGroup finds instances by their group, and by the [placeKey] of their subnet and their zone.
+const byGroup cloud.Index = "auto scaling group"
+
+func groupKeys(instance cloud.Row) []string {
+	group := instance.Notes().Group
+	if group == "" {
+		return nil
+	}
+	return []string{group, placeKey(group, instance.Text("SubnetId")), placeKey(group, instance.Text("AvailabilityZone"))}
+}
+
+func placeKey(group, place string) string { return group + "\n" + place }
+
 // Members returns a group's instances, oldest first.
-func Members(tx *cloud.Tx, group cloud.Row) []cloud.Row {
-	return tx.Where(ec2.Instance, func(instance cloud.Row) bool { return instance.Notes().Group == group.ID })
+func Members(tx *cloud.Tx, group cloud.Row) []cloud.Row { return slices.Collect(eachMember(tx, group)) }
+
+func eachMember(tx *cloud.Tx, group cloud.Row) iter.Seq[cloud.Row] {
+	return tx.Scan(ec2.Instance, byGroup, cloud.Under(group.ID))
+}
+
+func count(tx *cloud.Tx, key string) int { return tx.Count(ec2.Instance, byGroup, cloud.Under(key)) }
+
+// take returns at most so many rows.
+func take(rows iter.Seq[cloud.Row], most int) (taken []cloud.Row) {
+	for row := range rows {
+		if len(taken) == most {
+			break
+		}
+		taken = append(taken, row)
+	}
+	return taken
 }
 
 // Replenish replaces a group's instance that someone else has terminated.
@@ -119,25 +148,37 @@ func places(group cloud.Row) (property string, names []string) {
 	return "AvailabilityZone", group.Model.Get("AvailabilityZones").Texts()
 }
 
-// scale launches or terminates instances until a group has its desired capacity, and returns the new ones.
+// atOnce is how many instances a group launches or terminates in one transaction, which keeps all other callers waiting.
+const atOnce = 4
+
+// isScaled reports whether a group has its desired capacity, or can come no closer to it.
+func isScaled(tx *cloud.Tx, group cloud.Row) bool {
+	if lacking := size(group, "DesiredCapacity") - count(tx, group.ID); lacking <= 0 {
+		return lacking == 0
+	}
+	_, canLaunch := sourceOf(tx, group)
+	return !canLaunch
+}
+
+// scale takes a group some way towards its desired capacity, and returns the instances that it has launched.
 func scale(tx *cloud.Tx, group cloud.Row) (launched []string, err error) {
-	members, desired := Members(tx, group), size(group, "DesiredCapacity")
+	members, desired := count(tx, group.ID), size(group, "DesiredCapacity")
 	if desired > ec2.MaxLaunch {
 		return nil, cloud.Refuse("LimitExceeded", "formwork launches at most %d instances in a group", ec2.MaxLaunch)
 	}
 	from, canLaunch := sourceOf(tx, group)
-	if excess := len(members) - desired; excess > 0 {
-		return nil, terminateInstances(tx, members[:excess])
+	if excess := members - desired; excess > 0 {
+		return nil, terminateInstances(tx, take(eachMember(tx, group), min(excess, atOnce)))
 	}
 	if !canLaunch {
 		return nil, nil
 	}
 	property, names := places(group)
 	instancesIn := map[string]int{}
-	for _, member := range members {
-		instancesIn[member.Text(property)]++
+	for _, name := range names {
+		instancesIn[name] = count(tx, placeKey(group.ID, name))
 	}
-	for range desired - len(members) {
+	for range min(desired-members, atOnce) {
 		properties := from.properties.With("Tags", instanceTags(tx, group))
 		if names != nil {
 			emptiest := slices.MinFunc(names, func(a, b string) int { return cmp.Compare(instancesIn[a], instancesIn[b]) })

@@ -2,6 +2,7 @@ package autoscaling
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -18,14 +19,19 @@ import (
 // launchSettings are the properties whose change calls for new instances.
 var launchSettings = []string{"LaunchConfigurationName", "LaunchTemplate", "MixedInstancesPolicy", "VPCZoneIdentifier"}
 
-// outdated returns the instances that a group would not launch as they are. One that cannot launch keeps what it has.
-func outdated(tx *cloud.Tx, group cloud.Row, instances []cloud.Row) []cloud.Row {
+// outdated visits the instances that a group would not launch as they are, leaving out so
+// many of its oldest. One that cannot launch keeps what it has.
+func outdated(tx *cloud.Tx, group cloud.Row, leaving int) iter.Seq[cloud.Row] {
 	current, canLaunch := sourceOf(tx, group)
 	property, names := places(group)
-	return slices.DeleteFunc(instances, func(instance cloud.Row) bool {
-		return !canLaunch || value.Equal(instance.Notes().Source, current.name) &&
-			(property != "SubnetId" || slices.Contains(names, instance.Text(property)))
-	})
+	return func(yield func(cloud.Row) bool) {
+		for instance := range eachMember(tx, group) {
+			isCurrent := value.Equal(instance.Notes().Source, current.name) && (property != "SubnetId" || slices.Contains(names, instance.Text(property)))
+			if leaving--; !canLaunch || leaving < 0 && !isCurrent && !yield(instance) {
+				return
+			}
+		}
+	}
 }
 
 // outdatesInstances reports whether an update leaves any to be rolled, once the group has its new size.
@@ -33,8 +39,7 @@ func outdatesInstances(tx *cloud.Tx, c *cloud.Change) value.Value {
 	if toolkit.Pick(c.Model, launchSettings...).Contains(rule.IsOpaque) {
 		return value.Unknown("what the group launches is not known")
 	}
-	members := Members(tx, c.Row)
-	return value.Bool(len(outdated(tx, c.Row, members[max(len(members)-capacityAfter(c), 0):])) > 0)
+	return value.Bool(take(outdated(tx, c.Row, count(tx, c.ID)-capacityAfter(c)), 1) != nil)
 }
 
 // willReplace reports whether an update makes a whole new group beside the old one.
@@ -42,10 +47,20 @@ func willReplace(_ *cloud.Tx, c *cloud.Change) bool {
 	return c.Request.UpdatePolicy.Get("AutoScalingReplacingUpdate", "WillReplace").IsTrue() && c.Changed(launchSettings...)
 }
 
-func createGroup(tx *cloud.Tx, c *cloud.Change) (err error) {
-	c.Machines, err = scale(tx, c.Row)
+// resize takes a group some way to its desired capacity. No time passes until it is there, and reports so.
+func resize(tx *cloud.Tx, c *cloud.Change) (isThere bool, err error) {
+	launched, err := scale(tx, c.Row)
+	if c.Machines, c.Takes = slices.Concat(c.Machines, launched), 0; err != nil || !isScaled(tx, c.Row) {
+		return false, err
+	}
+	c.Takes = tx.Type(Group).Takes
+	return true, nil
+}
+
+func createGroup(tx *cloud.Tx, c *cloud.Change) error {
+	isThere, err := resize(tx, c)
 	// The engine waits for the signals of a first creation; a replacement's are the group's own affair.
-	if policy := c.Request.CreationPolicy; c.Old.Exists() && policy.Has("ResourceSignal") {
+	if policy := c.Request.CreationPolicy; isThere && c.Request.Action == provider.Update && policy.Has("ResourceSignal") {
 		c.Await = signals(policy.Get("ResourceSignal", "Count").IntOr(1), policy.Get("AutoScalingCreationPolicy"),
 			policy.Get("ResourceSignal", "Timeout"))
 	}
@@ -84,48 +99,52 @@ func (r rolling) wait(c *cloud.Change) {
 	}
 }
 
-func updateGroup(tx *cloud.Tx, c *cloud.Change) (err error) {
-	if c.Machines, err = scale(tx, c.Row); err != nil {
+func updateGroup(tx *cloud.Tx, c *cloud.Change) error {
+	isThere, err := resize(tx, c)
+	policy := rollingPolicy(c)
+	if err != nil || policy.IsAbsent() {
 		return err
 	}
-	policy := rollingPolicy(c)
-	if policy.IsAbsent() {
-		return nil
+	if isThere {
+		policy.wait(c)
 	}
-	policy.wait(c)
-	old := outdated(tx, c.Row, Members(tx, c.Row))
-	if len(old) == 0 {
-		return nil
+	if old := slices.Collect(outdated(tx, c.Row, count(tx, c.ID)-size(c.Row, "DesiredCapacity"))); old != nil {
+		c.Messages = append(c.Messages, fmt.Sprintf("Rolling update initiated. Terminating %d obsolete instance(s) in batches of %d, "+
+			"while keeping at least %d instance(s) in service.", len(old), policy.batchSize(), policy.inService()))
 	}
-	c.Messages = append(c.Messages, fmt.Sprintf("Rolling update initiated. Terminating %d obsolete instance(s) in batches of %d, "+
-		"while keeping at least %d instance(s) in service.", len(old), policy.batchSize(), policy.inService()))
 	return nil
 }
 
-// finishGroup ends a deletion, or rolls the next batch of an update. What is left
-// to do follows from the instances alone, so a rollback rolls just those that had changed.
-func finishGroup(tx *cloud.Tx, c *cloud.Change) (err error) {
-	if c.IsDelete() {
-		return terminateInstances(tx, Members(tx, c.Row))
-	}
+// finishGroup goes on with a deletion or a change of size, or rolls the next batch of an update. What is
+// left to do follows from the instances alone, so a rollback rolls just those that had changed.
+func finishGroup(tx *cloud.Tx, c *cloud.Change) error {
 	policy := rollingPolicy(c)
-	if c.Action != provider.Update || policy.IsAbsent() || c.Request.Cancelled {
+	switch {
+	case c.IsDelete():
+		c.Again, c.Takes = count(tx, c.ID) > atOnce, 0
+		return terminateInstances(tx, take(eachMember(tx, c.Row), atOnce))
+	case c.Request.Cancelled:
 		return nil
-	}
-	old := outdated(tx, c.Row, Members(tx, c.Row))
-	if len(old) == 0 {
+	case !isScaled(tx, c.Row):
+		if c.Again = true; c.Action == provider.Create {
+			return createGroup(tx, c)
+		}
+	case c.Action != provider.Update || policy.IsAbsent():
 		return nil
+	default:
+		batch := take(outdated(tx, c.Row, 0), min(policy.batchSize(), max(size(c.Row, "DesiredCapacity")-policy.inService(), 1)))
+		if batch == nil {
+			return nil
+		}
+		if err := terminateInstances(tx, batch); err != nil {
+			return err
+		}
+		c.Again, c.Machines = true, nil
+		c.Messages = []string{fmt.Sprintf("Terminating instance(s) [%s]; replacing with %d new instance(s).", strings.Join(toolkit.Refs(batch), ","), len(batch))}
 	}
-	batch := old[:min(len(old), policy.batchSize(), max(size(c.Row, "DesiredCapacity")-policy.inService(), 1))]
-	ids := strings.Join(toolkit.Refs(batch), ",")
-	if err := terminateInstances(tx, batch); err != nil {
-		return err
+	isThere, err := resize(tx, c)
+	if isThere {
+		policy.wait(c)
 	}
-	if c.Machines, err = scale(tx, c.Row); err != nil {
-		return err
-	}
-	c.Again, c.Messages = true, []string{fmt.Sprintf("Terminating instance(s) [%s]; replacing with %d new instance(s).", ids,
-		len(c.Machines))}
-	policy.wait(c)
-	return nil
+	return err
 }

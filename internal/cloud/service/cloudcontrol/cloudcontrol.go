@@ -55,13 +55,11 @@ func Register(c *cloud.Cloud) *wire.Service {
 		return value.Value{}, err
 	})
 	a.List(toolkit.Listing{
-		Operation: "ListResourceRequests", Result: "ResourceRequestStatusSummaries",
+		Operation: "ListResourceRequests", Type: requestKind, Result: "ResourceRequestStatusSummaries",
 		Narrow: toolkit.Move(toolkit.Path{"ResourceRequestStatusFilter", "Operations"}, toolkit.Path{"Operation"}).
 			Move(toolkit.Path{"ResourceRequestStatusFilter", "OperationStatuses"}, toolkit.Path{"OperationStatus"}),
 		Show: func(_ *cloud.Tx, row cloud.Row) value.Value { return row.Model },
-		Rows: func(tx *cloud.Tx) []cloud.Row {
-			return tx.Where(requestKind, func(row cloud.Row) bool { return time.Since(row.Created) < 7*24*time.Hour })
-		},
+		Keep: func(row cloud.Row) bool { return time.Since(row.Created) < 7*24*time.Hour },
 	})
 	return a.Service
 }

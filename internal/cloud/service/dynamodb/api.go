@@ -3,7 +3,6 @@ package dynamodb
 import (
 	"cmp"
 	"path"
-	"slices"
 
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
@@ -48,10 +47,7 @@ func API(c *cloud.Cloud) *wire.Service {
 		Limit                   int
 	},
 	) (value.Value, error) {
-		isLater := func(table cloud.Row) bool { return table.ID > in.ExclusiveStartTableName }
-		later := slices.Concat(tx.Where(tableType, isLater), tx.Where(globalType, isLater))
-		slices.SortFunc(later, func(a, b cloud.Row) int { return cmp.Compare(a.ID, b.ID) })
-		tables, next, err := toolkit.Page(later, toolkit.ByID, "", cmp.Or(in.Limit, 100))
+		tables, next, err := toolkit.Query{Type: tableType, Also: globalType}.Page(tx, toolkit.Token(in.ExclusiveStartTableName), cmp.Or(in.Limit, 100))
 		out := toolkit.One("TableNames", toolkit.Each(tables, func(table cloud.Row) value.Value { return value.String(table.ID) }))
 		if next != "" {
 			out = out.With("LastEvaluatedTableName", value.String(tables[len(tables)-1].ID))

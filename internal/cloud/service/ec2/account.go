@@ -96,14 +96,14 @@ func seedDefaultVPC(tx *cloud.Tx) error {
 }
 
 // defaultVPC returns the zero Row if it has been deleted.
-func defaultVPC(tx *cloud.Tx) cloud.Row { return cloud.First(tx.Where(vpcType, isDefault)) }
+func defaultVPC(tx *cloud.Tx) cloud.Row { return tx.Oldest(vpcType, byDefault, string(cloud.True)) }
 
 // defaultSubnet returns the default VPC's subnet in a zone, or with "" its first. If there is none, one is assumed.
 func defaultSubnet(tx *cloud.Tx, zone string) cloud.Row {
-	found := tx.Where(Subnet, func(row cloud.Row) bool {
-		return isDefault(row) && (zone == "" || row.Text("AvailabilityZone") == zone)
+	found := slices.DeleteFunc(tx.Lookup(Subnet, byDefault, string(cloud.True)), func(row cloud.Row) bool {
+		return zone != "" && row.Text("AvailabilityZone") != zone
 	})
-	if found == nil {
+	if len(found) == 0 {
 		return tx.Assume(Subnet, tx.Random("subnet-${hex:17}"))
 	}
 	return found[0]

@@ -63,7 +63,7 @@ func addressLinks(tx *cloud.Tx, address cloud.Row) []cloud.Row {
 	if id == "" {
 		return nil
 	}
-	return tx.Where(addressLinkType, func(link cloud.Row) bool { return link.Notes().Allocation == id })
+	return tx.Lookup(addressLinkType, byAllocation, id)
 }
 
 // addressesOn returns the associations of Elastic IPs with a network interface.
@@ -71,7 +71,7 @@ func addressesOn(tx *cloud.Tx, interfaceID string) []cloud.Row {
 	if interfaceID == "" {
 		return nil
 	}
-	return tx.Where(addressLinkType, func(link cloud.Row) bool { return link.Notes().Interface == interfaceID })
+	return tx.Lookup(addressLinkType, byInterface, interfaceID)
 }
 
 // followInstance keeps an address on the instance that its own InstanceId names.

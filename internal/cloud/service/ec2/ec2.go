@@ -54,6 +54,7 @@ const (
 // Register adds EC2's hooks to a cloud and returns its API. Terminated hears of
 // each instance as it goes, in the same transaction.
 func Register(c *cloud.Cloud, terminated func(tx *cloud.Tx, instance cloud.Row) error) *wire.Service {
+	defineIndexes(c)
 	a := api{toolkit.API{
 		Cloud: c, Service: toolkit.NewService("ec2"), DryRun: true,
 		Paging: toolkit.Paging{Size: "MaxResults", Token: "NextToken", Next: "NextToken"},

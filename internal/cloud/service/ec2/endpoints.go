@@ -28,7 +28,7 @@ func (a api) endpoints() {
 }
 
 func endpointInterfaces(tx *cloud.Tx, id string) []cloud.Row {
-	return tx.Where(interfaceType, func(nic cloud.Row) bool { return nic.Notes().Endpoint == id })
+	return tx.Lookup(interfaceType, byEndpoint, id)
 }
 
 // placeEndpoint gives an interface endpoint a network interface in each of its subnets, and in no other.

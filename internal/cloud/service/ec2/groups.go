@@ -105,8 +105,8 @@ func namedGroup(tx *cloud.Tx, idOrName string) cloud.Row {
 		return tx.Get(groupType, idOrName)
 	}
 	vpc := defaultVPC(tx)
-	return cloud.First(tx.Where(groupType, func(group cloud.Row) bool {
-		return group.Text("GroupName") == idOrName && group.Text("VpcId") == vpc.ID && vpc.Exists()
+	return cloud.First(slices.DeleteFunc(tx.Having(groupType, "GroupName", idOrName), func(group cloud.Row) bool {
+		return group.Text("VpcId") != vpc.ID || !vpc.Exists()
 	}))
 }
 
@@ -118,13 +118,15 @@ func calledGroup(tx *cloud.Tx, in value.Value) (cloud.Row, error) {
 	return cloud.Row{}, tx.Missing(groupType, name)
 }
 
-func belongsTo(rule, group cloud.Row) bool {
-	owner := cmp.Or(rule.Text("GroupId"), rule.Text("GroupName"))
-	return owner == group.ID || owner == group.Ref
-}
+// groupOf returns the id or the name of a standalone rule's group.
+func groupOf(rule cloud.Row) string { return cmp.Or(rule.Text("GroupId"), rule.Text("GroupName")) }
 
 func (d direction) standalone(tx *cloud.Tx, group cloud.Row) []cloud.Row {
-	return tx.Where(d.typeName(), func(rule cloud.Row) bool { return belongsTo(rule, group) })
+	rules := tx.Lookup(d.typeName(), byGroup, group.ID)
+	if group.Ref != group.ID {
+		rules = append(rules, tx.Lookup(d.typeName(), byGroup, group.Ref)...)
+	}
+	return rules
 }
 
 // inline returns the rules in the group itself. All traffic may leave until some rule says otherwise.

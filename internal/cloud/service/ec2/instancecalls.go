@@ -35,14 +35,9 @@ func (a api) instanceCalls() {
 			"EbsOptimized")
 	})
 	a.List(toolkit.Listing{
-		Operation: "DescribeInstances", Type: Instance, Result: "Reservations", Show: showInstance,
+		Operation: "DescribeInstances", Type: Instance, Also: terminatedKind, Result: "Reservations", Show: showInstance,
 		Select: toolkit.Rename("InstanceIds", "InstanceId"),
-		Rows: func(tx *cloud.Tx) []cloud.Row {
-			all := append(tx.List(Instance), tx.List(terminatedKind)...)
-			slices.SortFunc(all, func(a, b cloud.Row) int { return a.Created.Compare(b.Created) })
-			return all
-		},
-		Wrap: func(tx *cloud.Tx, instance value.Value) value.Value { return reservation(tx, value.List(instance)) },
+		Wrap:   func(tx *cloud.Tx, instance value.Value) value.Value { return reservation(tx, value.List(instance)) },
 		Filters: toolkit.Filters{
 			"instance-id": {"InstanceId"}, "instance-type": {"InstanceType"}, "image-id": {"ImageId"},
 			"instance-state-name": {"State", "Name"}, "instance-state-code": {"State", "Code"},
@@ -61,9 +56,7 @@ func (a api) instanceCalls() {
 		Filters: toolkit.Filters{
 			"instance-state-name": {"InstanceState", "Name"}, "availability-zone": {"AvailabilityZone"},
 		},
-		Rows: func(tx *cloud.Tx) []cloud.Row {
-			return tx.Where(Instance, func(row cloud.Row) bool { return State(row) == running })
-		},
+		Keep: func(row cloud.Row) bool { return State(row) == running },
 		Show: func(tx *cloud.Tx, row cloud.Row) value.Value {
 			ok := value.Map(toolkit.Pair("Status", "ok"))
 			return shown(tx, row, toolkit.Same("InstanceId", "AvailabilityZone").Rename("InstanceState", "State")).

@@ -10,6 +10,7 @@ import (
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/rule"
 	ec2rules "formwork/internal/rules/ec2"
+	"formwork/internal/store"
 	"formwork/internal/value"
 )
 
@@ -114,8 +115,7 @@ func terminate(tx *cloud.Tx, instance cloud.Row) {
 			}
 		}
 	}
-	now := tx.Now()
-	for _, old := range tx.Where(terminatedKind, func(row cloud.Row) bool { return now.Sub(row.Modified) > time.Hour }) {
+	for old := range tx.Scan(terminatedKind, byTermination, store.Range{To: cloud.TimeKey(tx.Now().Add(-time.Hour))}) {
 		tx.Remove(terminatedKind, old.ID)
 	}
 	tx.Bury(instance)

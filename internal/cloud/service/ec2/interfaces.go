@@ -3,12 +3,13 @@ package ec2
 import (
 	"cmp"
 	"net/netip"
-	"slices"
+	"sort"
 	"strings"
 
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/toolkit"
 	ec2rules "formwork/internal/rules/ec2"
+	"formwork/internal/store"
 	"formwork/internal/value"
 )
 
@@ -90,21 +91,6 @@ func privateIPs(nic cloud.Row) []string {
 	return append([]string{nic.Text("PrimaryPrivateIpAddress")}, nic.Model.Get("SecondaryPrivateIpAddresses").Texts()...)
 }
 
-// takenAddresses returns the addresses in use in a subnet.
-func takenAddresses(tx *cloud.Tx, subnetID string) map[string]bool {
-	taken := map[string]bool{}
-	// Gathering in the test spares a copy of every row.
-	tx.Where(interfaceType, func(nic cloud.Row) bool {
-		if slices.Contains(nic.Uses, subnetID) {
-			for _, address := range privateIPs(nic) {
-				taken[address] = true
-			}
-		}
-		return false
-	})
-	return taken
-}
-
 func assignAddresses(tx *cloud.Tx, c *cloud.Change, subnet cloud.Row) {
 	block := blockOf(subnet)
 	if !block.IsValid() {
@@ -124,26 +110,43 @@ func assignAddresses(tx *cloud.Tx, c *cloud.Change, subnet cloud.Row) {
 	for i := range min(c.Model.Get("SecondaryPrivateIpAddressCount").IntOr(0), ec2rules.Usable(block), largestSubnet) {
 		wanted = append(wanted, had.Index(i).Text())
 	}
-	taken := takenAddresses(tx, subnet.ID)
-	for _, address := range wanted {
-		taken[address] = true
-	}
-	fillAddresses(wanted, block, taken)
+	fillAddresses(tx, subnet.ID, block, wanted)
 	c.Set("PrimaryPrivateIpAddress", wanted[0])
 	c.Model = c.Model.With("SecondaryPrivateIpAddresses", value.Strings(wanted[1:]...))
 }
 
 // fillAddresses gives each empty text a free address, or once there is none, one that is taken. AWS
 // picks at random; this starts well inside the range, away from the addresses that templates choose.
-func fillAddresses(wanted []string, block netip.Prefix, taken map[string]bool) {
-	size, tried := max(ec2rules.Usable(block), 1), 0
+func fillAddresses(tx *cloud.Tx, subnetID string, block netip.Prefix, wanted []string) {
+	size, chosen := max(ec2rules.Usable(block), 1), map[string]bool{}
+	for _, address := range wanted {
+		chosen[address] = true
+	}
+	first, tried := size*2/3, 0
 	for i := range wanted {
-		for ; wanted[i] == ""; tried++ {
-			if address := ec2rules.UsableAddress(block, (size*2/3+tried)%size).String(); !taken[address] || tried >= size {
+		for wanted[i] == "" {
+			from := (first + tried) % size
+			skipped := takenFrom(tx, subnetID, block, from)
+			if tried >= size {
+				skipped = 0
+			}
+			if tried += skipped; from+skipped == size {
+				continue // the search goes on at the start of the range
+			}
+			if address := ec2rules.UsableAddress(block, from+skipped).String(); !chosen[address] || tried >= size {
 				wanted[i] = address
 			}
+			tried++
 		}
 	}
+}
+
+// takenFrom returns how many of a subnet's usable addresses are taken in a row, from one on.
+func takenFrom(tx *cloud.Tx, subnetID string, block netip.Prefix, from int) int {
+	key := func(i int) string { return addressKey(subnetID, ec2rules.UsableAddress(block, i)) }
+	return sort.Search(ec2rules.Usable(block)-from, func(i int) bool {
+		return tx.Count(interfaceType, byAddress, store.Range{From: key(from), To: key(from + i + 1)}) <= i
+	})
 }
 
 func interfaceAt(tx *cloud.Tx, instanceID, index string) cloud.Row {

@@ -17,6 +17,7 @@ const rootDevice = "/dev/xvda"
 // launch is the one way in which an instance comes to be. It leaves in the model
 // everything that the instance runs with, whether from a launch template or not.
 func launch(tx *cloud.Tx, c *cloud.Change) error {
+	tx.Maintain(Instance, cloud.ByAge)
 	applyTemplate(tx, c)
 	tx.Assume(keyPairType, c.Text("KeyName"))
 	tx.Assume(imageKind, c.Text("ImageId"))

@@ -115,8 +115,12 @@ func findTagged(tx *cloud.Tx, id string) (cloud.Row, error) {
 		return tx.Find(typeName, id)
 	}
 	for _, t := range taggedTypes() {
-		if found := tx.Where(t.typeName, func(row cloud.Row) bool { return t.idOf(row) == id }); found != nil {
-			return found[0], nil
+		row := tx.Get(t.typeName, id)
+		if t.id != "" {
+			row = cloud.First(tx.Having(t.typeName, t.id, id))
+		}
+		if row.Exists() {
+			return row, nil
 		}
 	}
 	return cloud.Row{}, cloud.Refuse("InvalidID", "The ID '%s' is not valid", id)

@@ -10,6 +10,7 @@ import (
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/toolkit"
 	ec2rules "formwork/internal/rules/ec2"
+	"formwork/internal/store"
 	"formwork/internal/value"
 )
 
@@ -153,7 +154,7 @@ func createSubnet(tx *cloud.Tx, c *cloud.Change) error {
 
 func freeAddresses(tx *cloud.Tx, subnet cloud.Row) value.Value {
 	if block := blockOf(subnet); block.IsValid() {
-		return value.Int(max(ec2rules.Usable(block)-len(takenAddresses(tx, subnet.ID)), 0))
+		return value.Int(max(ec2rules.Usable(block)-tx.Count(interfaceType, byAddress, store.Prefix(subnet.ID+" ")), 0))
 	}
 	return value.Int(0)
 }

@@ -98,10 +98,11 @@ func describeRepositories(tx *cloud.Tx, in struct {
 		}
 		rows = append(rows, repository)
 	}
-	if rows == nil {
-		rows = tx.List(repositoryType)
+	size := cmp.Or(in.MaxResults, 100)
+	rows, next, err := toolkit.Page(rows, toolkit.ByID, in.NextToken, size)
+	if len(in.RepositoryNames) == 0 {
+		rows, next, err = toolkit.Query{Type: repositoryType}.Page(tx, in.NextToken, size)
 	}
-	rows, next, err := toolkit.Page(rows, toolkit.ByID, in.NextToken, cmp.Or(in.MaxResults, 100))
 	listed := toolkit.Each(rows, func(repository cloud.Row) value.Value { return show(tx, repository) })
 	return value.Map(value.Pair("repositories", listed), toolkit.Pair("nextToken", next)), err
 }

@@ -16,6 +16,7 @@ import (
 
 // Register adds both generations to a cloud and returns their APIs.
 func Register(c *cloud.Cloud) []*wire.Service {
+	c.DefineIndex(byTargetGroup, func(row cloud.Row) []string { return namesAt(row, rules.TargetGroups) })
 	api := func(model string) toolkit.API {
 		return toolkit.API{
 			Cloud: c, Service: toolkit.NewService(model),
@@ -50,7 +51,7 @@ func subnetsOf(tx *cloud.Tx, balancer cloud.Row) (subnets []cloud.Row) {
 
 // groupMembers returns the instances of the Auto Scaling groups in whose list a name stands.
 func groupMembers(tx *cloud.Tx, list, name string) (ids []string) {
-	for _, group := range tx.Where(autoscaling.Group, func(group cloud.Row) bool { return slices.Contains(group.Model.Get(list).Texts(), name) }) {
+	for _, group := range tx.Having(autoscaling.Group, list, name) {
 		ids = append(ids, toolkit.Refs(autoscaling.Members(tx, group))...)
 	}
 	return ids

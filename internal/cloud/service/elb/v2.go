@@ -151,10 +151,11 @@ func registerTargetGroups(a toolkit.API) {
 	a.Serve("DescribeTargetHealth", []string{"TargetGroupArn", "Targets"}, targetHealth)
 }
 
+const byTargetGroup cloud.Index = "target group"
+
 // forwarders returns the listeners and rules that send to a target group.
 func forwarders(tx *cloud.Tx, arn string) []cloud.Row {
-	forwards := func(row cloud.Row) bool { return slices.Contains(namesAt(row, rules.TargetGroups), arn) }
-	return append(tx.Where(listenerType, forwards), tx.Where(ruleType, forwards)...)
+	return append(tx.Lookup(listenerType, byTargetGroup, arn), tx.Lookup(ruleType, byTargetGroup, arn)...)
 }
 
 func viewTargetGroup(tx *cloud.Tx, group cloud.Row) value.Value {

@@ -64,17 +64,25 @@ func encoded(document value.Value) value.Value {
 
 // page returns the page of items that a call's Marker and MaxItems ask for.
 func page[T any](in value.Value, member string, items []T, key func(T) string, show func(T) value.Value) (value.Value, error) {
-	items, next, err := toolkit.Page(items, key, in.Get("Marker").Text(), in.Get("MaxItems").IntOr(100))
-	return value.Map(value.Pair(member, toolkit.Each(items, show)), value.Pair("IsTruncated", value.Bool(next != "")),
-		toolkit.Pair("Marker", next)), err
+	items, next, err := toolkit.Page(items, key, in.Get("Marker").Text(), in.Get("MaxItems").IntOr(pageSize))
+	return showPage(member, toolkit.Each(items, show), next), err
+}
+
+const pageSize = 100
+
+func showPage(member string, items value.Value, next string) value.Value {
+	return value.Map(value.Pair(member, items), value.Pair("IsTruncated", value.Bool(next != "")), toolkit.Pair("Marker", next))
 }
 
 func itself(text string) string { return text }
 
-func pageRows(tx *cloud.Tx, in value.Value, member string, rows []cloud.Row, show func(*cloud.Tx, cloud.Row) value.Value,
+// pageRows is page for the rows of a type that are under the call's PathPrefix, and pass a test if there is one.
+func pageRows(tx *cloud.Tx, in value.Value, member, typeName string, test func(cloud.Row) bool, show func(*cloud.Tx, cloud.Row) value.Value,
 ) (value.Value, error) {
-	rows = slices.DeleteFunc(rows, func(row cloud.Row) bool { return !strings.HasPrefix(row.Text("Path"), in.Get("PathPrefix").Text()) })
-	return page(in, member, rows, func(row cloud.Row) string { return row.ID }, func(row cloud.Row) value.Value { return show(tx, row) })
+	rows, next, err := toolkit.Query{Type: typeName, Keep: func(row cloud.Row) bool {
+		return strings.HasPrefix(row.Text("Path"), in.Get("PathPrefix").Text()) && (test == nil || test(row))
+	}}.Page(tx, in.Get("Marker").Text(), in.Get("MaxItems").IntOr(pageSize))
+	return showPage(member, toolkit.Each(rows, func(row cloud.Row) value.Value { return show(tx, row) }), next), err
 }
 
 // uniqueID returns an id for an entity whose schema has none.
@@ -105,7 +113,7 @@ func (s *Service) servePrincipals(api *wire.Service, k kind) {
 		return toolkit.One(word, showPrincipal(tx, row)), err
 	})
 	cloud.Handle(s.cloud, api, "List"+word+"s", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		return pageRows(tx, in, word+"s", tx.List(k.typeName()), showPrincipal)
+		return pageRows(tx, in, word+"s", k.typeName(), nil, showPrincipal)
 	})
 	s.on(api, k, "Delete*", deletePrincipal)
 	// A group has no tags, and GetGroup lists its members, which are not followed here.
@@ -245,8 +253,8 @@ func (s *Service) servePolicies(api *wire.Service) {
 		if in.Get("Scope").Text() != "Local" {
 			return value.Value{}, wire.Unsupported("listing AWS's managed policies: pass Scope=Local")
 		}
-		return pageRows(tx, in, "Policies", tx.Where(policyType, func(policy cloud.Row) bool {
+		return pageRows(tx, in, "Policies", policyType, func(policy cloud.Row) bool {
 			return !in.Get("OnlyAttached").IsTrue() || len(attachedTo(tx, policy.ID)) > 0
-		}), showPolicy)
+		}, showPolicy)
 	}, wire.Refusing("PolicyUsageFilter"))
 }

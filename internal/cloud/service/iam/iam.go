@@ -47,6 +47,7 @@ type Service struct{ cloud *cloud.Cloud }
 
 // New gives a cloud IAM's hooks.
 func New(c *cloud.Cloud) *Service {
+	c.DefineIndex(byPolicy, allAttached)
 	s := &Service{c}
 	for _, k := range kinds {
 		c.Register(k.typeName(), cloud.Hooks{

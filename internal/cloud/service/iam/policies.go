@@ -121,10 +121,13 @@ func inlineHooks() cloud.Hooks {
 	return cloud.Hooks{Create: apply, Update: apply, Delete: apply, View: view, Refers: holderReferrals()}
 }
 
+// byPolicy finds principals by the ARNs of their managed policies.
+const byPolicy cloud.Index = "managed policy"
+
 // attachedTo returns the principals that have a managed policy.
 func attachedTo(tx *cloud.Tx, arn string) (principals []cloud.Row) {
 	for _, k := range kinds {
-		principals = append(principals, tx.Where(k.typeName(), func(row cloud.Row) bool { return slices.Contains(allAttached(row), arn) })...)
+		principals = append(principals, tx.Lookup(k.typeName(), byPolicy, arn)...)
 	}
 	return principals
 }

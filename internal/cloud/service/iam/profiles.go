@@ -13,7 +13,7 @@ import (
 type onProfile struct{ InstanceProfileName string }
 
 func profilesOf(tx *cloud.Tx, role cloud.Row) []cloud.Row {
-	return tx.Where(profileType, func(profile cloud.Row) bool { return slices.Contains(profile.Model.Get("Roles").Texts(), role.ID) })
+	return tx.Having(profileType, "Roles", role.ID)
 }
 
 func showProfile(tx *cloud.Tx, profile cloud.Row) value.Value {
@@ -40,10 +40,10 @@ func (s *Service) serveProfiles(api *wire.Service) {
 		return toolkit.None{}, tx.Delete(profileType, in.InstanceProfileName)
 	})
 	cloud.Handle(s.cloud, api, "ListInstanceProfiles", func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		return pageRows(tx, in, "InstanceProfiles", tx.List(profileType), showProfile)
+		return pageRows(tx, in, "InstanceProfiles", profileType, nil, showProfile)
 	})
 	s.on(api, role, "ListInstanceProfilesForRole", func(tx *cloud.Tx, row cloud.Row, in value.Value) (value.Value, error) {
-		return pageRows(tx, in, "InstanceProfiles", profilesOf(tx, row), showProfile)
+		return page(in, "InstanceProfiles", profilesOf(tx, row), toolkit.ByID, func(profile cloud.Row) value.Value { return showProfile(tx, profile) })
 	})
 	s.on(api, role, "AddRoleToInstanceProfile", func(tx *cloud.Tx, row cloud.Row, in value.Value) (value.Value, error) {
 		profile, err := tx.Find(profileType, in.Get("InstanceProfileName").Text())

@@ -28,7 +28,7 @@ func (s *Service) API() *wire.Service {
 		return configurationAt(tx, in.address(tx))
 	})
 	cloud.Handle(s.cloud, api, "ListFunctions", func(tx *cloud.Tx, in paging) (value.Value, error) {
-		return in.list("Functions", tx.List(functionType), func(row cloud.Row) value.Value {
+		return in.query(tx, "Functions", toolkit.Query{Type: functionType}, func(row cloud.Row) value.Value {
 			shown, _ := configurationAt(tx, parseAddress(tx, row.ID))
 			return shown
 		})
@@ -59,6 +59,13 @@ type paging struct {
 // list returns a page of rows, oldest first.
 func (in paging) list(member string, rows []cloud.Row, show func(cloud.Row) value.Value) (value.Value, error) {
 	rows, next, err := toolkit.Page(rows, toolkit.ByAge, in.Marker, cmp.Or(in.MaxItems, 50))
+	return value.Map(value.Pair(member, toolkit.Each(rows, show)), toolkit.Pair("NextMarker", next)), err
+}
+
+// query is list for rows of the table.
+func (in paging) query(tx *cloud.Tx, member string, q toolkit.Query, show func(cloud.Row) value.Value) (value.Value, error) {
+	q.OldestFirst = true
+	rows, next, err := q.Page(tx, in.Marker, cmp.Or(in.MaxItems, 50))
 	return value.Map(value.Pair(member, toolkit.Each(rows, show)), toolkit.Pair("NextMarker", next)), err
 }
 

@@ -187,7 +187,9 @@ func finishFunction(tx *cloud.Tx, c *cloud.Change) error {
 
 // belongingTo returns the rows whose FunctionName is a function or any version or alias of it.
 func belongingTo(tx *cloud.Tx, typeName string, function address) []cloud.Row {
-	return tx.Where(typeName, func(row cloud.Row) bool { return targetOf(tx, row).with("") == function.with("") })
+	return slices.DeleteFunc(tx.Mentioning(typeName, []string{"FunctionName"}, function.Name), func(row cloud.Row) bool {
+		return targetOf(tx, row).with("") != function.with("")
+	})
 }
 
 func targetOf(tx *cloud.Tx, row cloud.Row) address { return parseAddress(tx, row.Text("FunctionName")) }

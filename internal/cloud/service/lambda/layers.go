@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/toolkit"
+	"formwork/internal/store"
 	"formwork/internal/value"
 )
 
@@ -60,7 +62,7 @@ func (s *Service) serveLayers(api *wire.Service) {
 		paging
 	},
 	) (value.Value, error) {
-		rows := tx.Where(layerType, func(layer cloud.Row) bool { return strings.HasPrefix(layer.ID, in.arn(tx)+":") })
+		rows := slices.Collect(tx.Scan(layerType, cloud.ByID, store.Prefix(in.arn(tx)+":")))
 		newestFirst := func(layer cloud.Row) string { return strconv.FormatInt(math.MaxInt64-layer.Created.UnixMicro(), 10) }
 		rows, next, err := toolkit.Page(rows, newestFirst, in.Marker, cmp.Or(in.MaxItems, 50))
 		return value.Map(value.Pair("LayerVersions", toolkit.Each(rows, showLayer)), toolkit.Pair("NextMarker", next)), err

@@ -94,8 +94,8 @@ func listMappings(tx *cloud.Tx, in struct {
 	FunctionName, EventSourceARN string
 },
 ) (value.Value, error) {
-	return in.list("EventSourceMappings", tx.Where(MappingType, func(mapping cloud.Row) bool {
+	return in.query(tx, "EventSourceMappings", toolkit.Query{Type: MappingType, Keep: func(mapping cloud.Row) bool {
 		return (in.FunctionName == "" || targetOf(tx, mapping) == parseAddress(tx, in.FunctionName)) &&
 			(in.EventSourceARN == "" || mapping.Text("EventSourceArn") == in.EventSourceARN)
-	}), func(mapping cloud.Row) value.Value { return showMapping(tx, mapping) })
+	}}, func(mapping cloud.Row) value.Value { return showMapping(tx, mapping) })
 }

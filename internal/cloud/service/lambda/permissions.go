@@ -46,8 +46,12 @@ func Policy(tx *cloud.Tx, arn string) (document value.Value, isKnown bool) {
 	return a.policy(tx.In(a.Scope)), err == nil && !function.Assumed
 }
 
+func (a address) permissions(tx *cloud.Tx) []cloud.Row {
+	return slices.DeleteFunc(belongingTo(tx, permissionType, a), func(row cloud.Row) bool { return targetOf(tx, row) != a })
+}
+
 func (a address) policy(tx *cloud.Tx) value.Value {
-	rows := tx.Where(permissionType, func(row cloud.Row) bool { return targetOf(tx, row) == a })
+	rows := a.permissions(tx)
 	if len(rows) == 0 {
 		return value.Value{}
 	}
@@ -64,7 +68,7 @@ func policySize(tx *cloud.Tx, function cloud.Row) value.Value {
 }
 
 func findPermission(tx *cloud.Tx, a address, id string) cloud.Row {
-	return cloud.First(tx.Where(permissionType, func(row cloud.Row) bool { return row.Text("Id") == id && targetOf(tx, row) == a }))
+	return cloud.First(slices.DeleteFunc(a.permissions(tx), func(row cloud.Row) bool { return row.Text("Id") != id }))
 }
 
 // addPermission writes the row itself, since only here does the caller choose its id.

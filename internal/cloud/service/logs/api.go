@@ -11,6 +11,7 @@ import (
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/toolkit"
+	"formwork/internal/store"
 	"formwork/internal/value"
 )
 
@@ -116,9 +117,9 @@ func describeLogGroups(tx *cloud.Tx, in struct {
 	Limit                                              int
 },
 ) (value.Value, error) {
-	groups, next, err := toolkit.Page(tx.Where(GroupType, func(group cloud.Row) bool {
-		return strings.HasPrefix(group.ID, in.LogGroupNamePrefix) && strings.Contains(group.ID, in.LogGroupNamePattern)
-	}), toolkit.ByID, in.NextToken, cmp.Or(in.Limit, listPage))
+	groups, next, err := toolkit.Query{Type: GroupType, Prefix: in.LogGroupNamePrefix, Keep: func(group cloud.Row) bool {
+		return strings.Contains(group.ID, in.LogGroupNamePattern)
+	}}.Page(tx, in.NextToken, cmp.Or(in.Limit, listPage))
 	return value.Map(toolkit.Pair("nextToken", next), value.Pair("logGroups", toolkit.Each(groups, func(group cloud.Row) value.Value {
 		return listed(group, group.Model.With("logGroupArn", value.String(strings.TrimSuffix(group.Text("Arn"), ":*"))))
 	}))), err
@@ -144,7 +145,7 @@ func describeLogStreams(tx *cloud.Tx, in struct {
 		}
 		return string(key)
 	}
-	streams := tx.Where(streamsOf(in.name()), func(stream cloud.Row) bool { return strings.HasPrefix(stream.ID, in.LogStreamNamePrefix) })
+	streams := slices.Collect(tx.Scan(streamsOf(in.name()), cloud.ByID, store.Prefix(in.LogStreamNamePrefix)))
 	streams, next, err := toolkit.Page(streams, key, in.NextToken, cmp.Or(in.Limit, listPage))
 	return value.Map(toolkit.Pair("nextToken", next), value.Pair("logStreams", toolkit.Each(streams, func(stream cloud.Row) value.Value {
 		arn := tx.Scope.ARN("logs", "log-group:"+in.name()+":log-stream:"+stream.ID)

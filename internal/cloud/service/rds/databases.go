@@ -2,6 +2,7 @@ package rds
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"formwork/internal/cloud"
@@ -99,8 +100,8 @@ func (k kind) delete(tx *cloud.Tx, c *cloud.Change) error {
 }
 
 func membersOf(tx *cloud.Tx, cluster cloud.Row) []cloud.Row {
-	return tx.Where(instanceType, func(instance cloud.Row) bool {
-		return !instance.Deleting() && strings.EqualFold(instance.Text("DBClusterIdentifier"), cluster.ID)
+	return slices.DeleteFunc(tx.Mentioning(instanceType, []string{"DBClusterIdentifier"}, cluster.ID), func(instance cloud.Row) bool {
+		return instance.Deleting() || !strings.EqualFold(instance.Text("DBClusterIdentifier"), cluster.ID)
 	})
 }
 

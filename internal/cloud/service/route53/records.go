@@ -3,6 +3,7 @@ package route53
 import (
 	"slices"
 
+	"formwork/internal/aws/dns"
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/toolkit"
@@ -28,15 +29,30 @@ func (r record) show() value.Value {
 		With("ResourceRecords", toolkit.NonEmpty(toolkit.Wrap("Value", r.properties.Get("ResourceRecords").Texts())))
 }
 
-func recordsOf(tx *cloud.Tx, zone cloud.Row) (records []record) {
+func recordsOf(tx *cloud.Tx, zone cloud.Row) []record {
+	byID, byName := tx.Mentioning(recordType, []string{"HostedZoneId"}, zone.ID), tx.Mentioning(recordType, []string{"HostedZoneName"}, zone.Text("Name"))
+	byName = slices.DeleteFunc(byName, func(row cloud.Row) bool { return zoneID(row.Model.Get("HostedZoneId")) == zone.ID })
+	return recordsIn(zone, append(byID, byName...), tx.List(groupType))
+}
+
+// recordsLike returns at least those of a zone's records that have a name.
+func recordsLike(tx *cloud.Tx, zone cloud.Row, name string) []record {
+	name = string(dns.ParseName(name))
+	return recordsIn(zone, tx.Mentioning(recordType, []string{"Name"}, name), tx.Mentioning(groupType, []string{"RecordSets", "Name"}, name))
+}
+
+// recordsIn returns the records that a zone starts with, and those of its own that some rows hold.
+func recordsIn(zone cloud.Row, singles, groups []cloud.Row) (records []record) {
 	isInZone := func(properties value.Value) bool {
 		name := properties.Get("HostedZoneName").Text()
 		return zoneID(properties.Get("HostedZoneId")) == zone.ID || name != "" && absolute(name) == absolute(zone.Text("Name"))
 	}
-	for _, row := range tx.Where(recordType, func(row cloud.Row) bool { return isInZone(row.Model) }) {
-		records = append(records, record{row.Model, row})
+	for _, row := range singles {
+		if isInZone(row.Model) {
+			records = append(records, record{row.Model, row})
+		}
 	}
-	for _, group := range tx.List(groupType) {
+	for _, group := range groups {
 		for _, properties := range group.Model.Get("RecordSets").Items() {
 			if isInZone(group.Model) || isInZone(properties) {
 				records = append(records, record{properties, group})
@@ -90,7 +106,7 @@ func changeRecords(tx *cloud.Tx, in value.Value) (value.Value, error) {
 
 func changeRecord(tx *cloud.Tx, zone cloud.Row, action string, members value.Value) error {
 	wanted := record{properties: members.With("ResourceRecords", toolkit.NonEmpty(value.Strings(toolkit.Pluck(members, "ResourceRecords", "Value")...)))}
-	records := recordsOf(tx, zone)
+	records := recordsLike(tx, zone, members.Get("Name").Text())
 	i := slices.IndexFunc(records, wanted.is)
 	refuse := func(verb, why string) error {
 		return cloud.Refuse("InvalidChangeBatch", "[Tried to %s resource record set [name='%s', type='%s'] but %s]",

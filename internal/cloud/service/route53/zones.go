@@ -30,7 +30,7 @@ func API(c *cloud.Cloud) *wire.Service {
 		return describeZone(tx, zone), err
 	})
 	a.Serve("ListHostedZones", []string{"Marker", "MaxItems"}, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		page, next, err := toolkit.Page(zones(tx), toolkit.ByID, in.Get("Marker").Text(), in.Get("MaxItems").IntOr(zonePage))
+		page, next, err := toolkit.Query{Type: zoneType, Keep: isNamed}.Page(tx, in.Get("Marker").Text(), in.Get("MaxItems").IntOr(zonePage))
 		return listZones(tx, in, page, next != "").With("NextMarker", toolkit.Text(next)), err
 	})
 	a.Serve("ListHostedZonesByName", []string{"DNSName", "HostedZoneId", "MaxItems"}, listZonesByName)
@@ -56,10 +56,8 @@ func createZone(tx *cloud.Tx, in value.Value) (value.Value, error) {
 
 func zoneID(given value.Value) string { return strings.TrimPrefix(given.Text(), zonePrefix) }
 
-// zones leaves out those that are only assumed, whose names are not known.
-func zones(tx *cloud.Tx) []cloud.Row {
-	return tx.Where(zoneType, func(zone cloud.Row) bool { return !zone.Assumed })
-}
+// isNamed is false of a zone that is only assumed, which is not listed.
+func isNamed(zone cloud.Row) bool { return !zone.Assumed }
 
 // absolute returns a domain name as Route 53 keeps it.
 func absolute(name string) string {
@@ -85,7 +83,7 @@ func pageFrom[T any](items []T, key func(T) []string, start []string, size int) 
 }
 
 func listZonesByName(tx *cloud.Tx, in value.Value) (value.Value, error) {
-	page, rest := pageFrom(zones(tx), func(zone cloud.Row) []string { return []string{sortKey(zone.Text("Name")), zone.ID} },
+	page, rest := pageFrom(tx.Where(zoneType, isNamed), func(zone cloud.Row) []string { return []string{sortKey(zone.Text("Name")), zone.ID} },
 		[]string{sortKey(in.Get("DNSName").Text()), zoneID(in.Get("HostedZoneId"))}, in.Get("MaxItems").IntOr(zonePage))
 	out := listZones(tx, in, page, len(rest) > 0)
 	if len(rest) > 0 {

@@ -92,9 +92,9 @@ func listBuckets(tx *cloud.Tx, in struct {
 	MaxBuckets                              int
 },
 ) (value.Value, error) {
-	buckets, next, err := toolkit.Page(tx.Where(bucketType, func(bucket cloud.Row) bool {
-		return strings.HasPrefix(bucket.ID, in.Prefix) && cmp.Or(in.BucketRegion, bucket.Region) == bucket.Region
-	}), toolkit.ByID, in.ContinuationToken, cmp.Or(in.MaxBuckets, 10_000))
+	buckets, next, err := toolkit.Query{Type: bucketType, Prefix: in.Prefix, Keep: func(bucket cloud.Row) bool {
+		return cmp.Or(in.BucketRegion, bucket.Region) == bucket.Region
+	}}.Page(tx, in.ContinuationToken, cmp.Or(in.MaxBuckets, 10_000))
 	listed := toolkit.Each(buckets, func(bucket cloud.Row) value.Value {
 		return value.Map(toolkit.Pair("Name", bucket.ID), value.Pair("CreationDate", wire.Time(bucket.Created)),
 			toolkit.Pair("BucketRegion", bucket.Region), toolkit.Pair("BucketArn", bucket.Text("Arn")))

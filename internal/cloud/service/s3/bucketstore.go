@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"formwork/internal/aws"
@@ -45,6 +44,8 @@ type bucketStore struct {
 	prefix string
 	// versioning is "", "Enabled" or "Suspended".
 	versioning string
+	// isEscaped says that the objects' records are as format 2 had them, and so not in the order of their keys.
+	isEscaped bool
 }
 
 func (s *Service) bucketStore(tx *cloud.Tx, bucket cloud.Row) bucketStore {
@@ -52,7 +53,28 @@ func (s *Service) bucketStore(tx *cloud.Tx, bucket cloud.Row) bucketStore {
 	if bucket.Model.Get("ObjectLockEnabled").IsTrue() {
 		versioning = "Enabled"
 	}
-	return bucketStore{s.cloud.Store(), "s3/" + tx.Scope.Account + "/" + bucket.ID, versioning}
+	return bucketStore{s.cloud.Store(), "s3/" + tx.Scope.Account + "/" + bucket.ID, versioning, !bucket.Notes().PlainKeys}
+}
+
+// inOrder returns a bucket's store, once its records are in the order of their keys. Reads see that when the transaction has ended.
+func (s *Service) inOrder(tx *cloud.Tx, bucket cloud.Row) (bucketStore, error) {
+	old := s.bucketStore(tx, bucket)
+	if !old.isEscaped {
+		return old, nil
+	}
+	ordered := s.bucketStore(tx, tx.Put(withPlainKeys(bucket)))
+	objects, err := old.all()
+	for _, o := range objects {
+		tx.Append(store.Delete(old.key(o.Key)))
+	}
+	for _, o := range objects {
+		ordered.save(tx, o)
+	}
+	return ordered, err
+}
+
+func withPlainKeys(bucket cloud.Row) cloud.Row {
+	return bucket.WithNotes(func(n *cloud.Notes) { n.PlainKeys = true })
 }
 
 // within runs a transaction on a bucket.
@@ -84,7 +106,10 @@ func (s *Service) commit(scope aws.Scope, in inBucket, fresh blob.ID, work func(
 }
 
 func (bs bucketStore) key(key string) store.Key {
-	return store.Key{Bucket: bs.prefix + "/objects", ID: url.PathEscape(key)}
+	if bs.isEscaped {
+		key = url.PathEscape(key)
+	}
+	return store.Key{Bucket: bs.prefix + "/objects", ID: key}
 }
 
 // holder names an object as the holder of blobs. No two versions share a blob.
@@ -96,11 +121,13 @@ func (bs bucketStore) get(key string) (object, error) {
 	return o, err
 }
 
-// all returns the objects in the order of their keys.
-func (bs bucketStore) all() ([]object, error) {
-	objects, err := store.List[object](bs.store, bs.key("").Bucket)
-	slices.SortFunc(objects, func(a, b object) int { return strings.Compare(a.Key, b.Key) })
-	return objects, err
+func (bs bucketStore) all() ([]object, error) { return store.List[object](bs.store, bs.key("").Bucket) }
+
+func (bs bucketStore) isEmpty() (bool, error) {
+	for _, err := range bs.store.Scan(bs.key("").Bucket, store.Range{}) {
+		return false, err
+	}
+	return true, nil
 }
 
 func (bs bucketStore) save(tx *cloud.Tx, o object) {

@@ -11,6 +11,7 @@ import (
 	"formwork/internal/aws"
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
+	"formwork/internal/store"
 )
 
 const maxListed = 1000
@@ -74,7 +75,8 @@ func (in listQuery) show(key string, v version) listed {
 	}
 }
 
-func (s *Service) startListing(scope aws.Scope, in listQuery) (*listing, []object, error) {
+// list shows each object from a key on, until the page is full. It passes over what is under a common prefix.
+func (s *Service) list(scope aws.Scope, in listQuery, from string, show func(*listing, object)) (*listing, error) {
 	out := &listing{
 		Name: in.Bucket, Prefix: new(in.encode(in.Prefix)), Delimiter: in.encode(in.Delimiter), EncodingType: in.EncodingType,
 		Marker: in.encode(in.Marker), StartAfter: in.encode(in.StartAfter), ContinuationToken: in.ContinuationToken,
@@ -82,28 +84,57 @@ func (s *Service) startListing(scope aws.Scope, in listQuery) (*listing, []objec
 		MaxKeys: min(*cmp.Or(in.MaxKeys, new(maxListed)), maxListed),
 	}
 	if out.MaxKeys < 0 {
-		return nil, nil, wire.Errorf("InvalidArgument", "max-keys cannot be negative")
+		return nil, wire.Errorf("InvalidArgument", "max-keys cannot be negative")
 	}
-	var found bucketStore
-	if err := s.within(scope, in.inBucket, func(_ *cloud.Tx, bs bucketStore) error { found = bs; return nil }); err != nil {
-		return nil, nil, err
+	bs, err := cloud.Get(s.cloud, scope, func(tx *cloud.Tx) (bucketStore, error) {
+		bucket, err := in.find(tx)
+		if err != nil {
+			return bucketStore{}, err
+		}
+		return s.inOrder(tx, bucket)
+	})
+	within := store.Prefix(in.Prefix)
+	within.From = max(within.From, from)
+	for goOn := err == nil && out.MaxKeys > 0; goOn; {
+		goOn = false
+		for write, err := range bs.store.Scan(bs.key("").Bucket, within) {
+			var o object
+			if err == nil {
+				o, err = store.Share[object](write)
+			}
+			if err != nil {
+				return nil, err
+			}
+			if show(out, o); out.IsTruncated {
+				break
+			}
+			if folder, grouped := in.group(o.Key); grouped && (folder == out.last || folder <= from) {
+				within.From = store.Prefix(folder).To
+				goOn = within.From != ""
+				break
+			}
+		}
 	}
-	objects, err := found.all()
-	return out, objects, err
+	return out, err
+}
+
+// group returns the common prefix that a key is under, or else the key.
+func (in listQuery) group(key string) (_ string, grouped bool) {
+	folder, _, grouped := strings.Cut(strings.TrimPrefix(key, in.Prefix), in.Delimiter)
+	if !grouped || in.Delimiter == "" {
+		return key, false
+	}
+	return in.Prefix + folder + in.Delimiter, true
 }
 
 // admit counts a key, and reports whether to list it. One under a delimiter becomes a common prefix instead.
 func (out *listing) admit(in listQuery, key, after string) bool {
-	rest, inside := strings.CutPrefix(key, in.Prefix)
-	folder, _, grouped := strings.Cut(rest, in.Delimiter)
-	if grouped = grouped && in.Delimiter != ""; grouped {
-		key = in.Prefix + folder + in.Delimiter
-	}
-	if !inside || grouped && (key == out.last || key <= after) {
+	key, grouped := in.group(key)
+	if grouped && (key == out.last || key <= after) {
 		return false
 	}
 	if out.KeyCount == out.MaxKeys {
-		out.IsTruncated = out.MaxKeys > 0
+		out.IsTruncated = true
 		return false
 	}
 	out.KeyCount, out.last, out.NextVersionIDMarker = out.KeyCount+1, key, ""
@@ -118,12 +149,8 @@ func (s *Service) listObjects(_ context.Context, call *wire.Call, in listQuery) 
 	if err != nil {
 		return nil, wire.Errorf("InvalidArgument", "The continuation token provided is incorrect")
 	}
-	out, objects, err := s.startListing(call.Scope, in)
-	if err != nil {
-		return nil, err
-	}
 	after := cmp.Or(string(resumed), in.StartAfter, in.Marker)
-	for _, o := range objects {
+	out, err := s.list(call.Scope, in, after, func(out *listing, o object) {
 		if o.Key > after && !o.Versions[0].DeleteMarker && out.admit(in, o.Key, after) {
 			item := in.show(o.Key, o.Versions[0])
 			if in.FetchOwner || call.Operation == "ListObjects" {
@@ -131,6 +158,9 @@ func (s *Service) listObjects(_ context.Context, call *wire.Call, in listQuery) 
 			}
 			out.Contents = append(out.Contents, item)
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	if out.IsTruncated {
 		out.NextMarker, out.NextContinuationToken = in.encode(out.last), base64.RawURLEncoding.EncodeToString([]byte(out.last))
@@ -139,13 +169,9 @@ func (s *Service) listObjects(_ context.Context, call *wire.Call, in listQuery) 
 }
 
 func (s *Service) listVersions(_ context.Context, call *wire.Call, in listQuery) (*listing, error) {
-	out, objects, err := s.startListing(call.Scope, in)
-	if err != nil {
-		return nil, err
-	}
-	for _, o := range objects {
-		if o.Key < in.KeyMarker || o.Key == in.KeyMarker && in.VersionIDMarker == "" {
-			continue
+	out, err := s.list(call.Scope, in, in.KeyMarker, func(out *listing, o object) {
+		if o.Key == in.KeyMarker && in.VersionIDMarker == "" {
+			return
 		}
 		first := 0
 		if o.Key == in.KeyMarker {
@@ -162,6 +188,9 @@ func (s *Service) listVersions(_ context.Context, call *wire.Call, in listQuery)
 				out.Versions = append(out.Versions, item)
 			}
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	if out.IsTruncated {
 		out.NextKeyMarker = in.encode(out.last)

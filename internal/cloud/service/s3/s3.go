@@ -36,6 +36,15 @@ type Service struct {
 func New(c *cloud.Cloud, files *blob.Files) *Service {
 	s := &Service{c, files}
 	c.Register(bucketType, cloud.Hooks{
+		Create: func(tx *cloud.Tx, c *cloud.Change) error {
+			if old := tx.Get(bucketType, c.ID); old.Exists() { // it was assumed, and may have been given objects
+				if _, err := s.inOrder(tx, old); err != nil {
+					return err
+				}
+			}
+			c.Row = withPlainKeys(c.Row)
+			return nil
+		},
 		Finish: s.finishBucket, Locate: locate, Missing: noSuchBucket,
 		Facts: map[rule.Fact]func(*cloud.Tx, cloud.Row) value.Value{rules.Contents: s.contents},
 		Taken: func(other cloud.Row) error {
@@ -81,10 +90,10 @@ func locate(tx *cloud.Tx, name string) (*cloud.Tx, string) {
 }
 
 func (s *Service) contents(tx *cloud.Tx, bucket cloud.Row) value.Value {
-	switch objects, err := s.bucketStore(tx, bucket).all(); {
+	switch isEmpty, err := s.bucketStore(tx, bucket).isEmpty(); {
 	case err != nil: // a deletion meets it again when it finishes
 		return value.Unknown(err.Error())
-	case len(objects) == 0:
+	case isEmpty:
 		return value.String("")
 	case bucket.Model.Has("VersioningConfiguration"):
 		return value.String(rules.Versions)

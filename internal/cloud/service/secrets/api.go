@@ -255,23 +255,26 @@ func listSecrets(tx *cloud.Tx, in struct {
 	NextToken              string
 },
 ) (value.Value, error) {
-	rows := tx.List(secretType)
-	if in.IncludePlannedDeletion {
-		rows = append(rows, tx.List(scheduledKind)...)
-	}
 	for _, filter := range in.Filters {
 		if searchable(cloud.Row{})[filter.Key] == nil {
 			return value.Value{}, wire.Unsupported("the filter %s", filter.Key)
 		}
-		rows = slices.DeleteFunc(rows, func(row cloud.Row) bool {
-			return !slices.ContainsFunc(filter.Values, func(wanted string) bool {
-				prefix, negated := strings.CutPrefix(wanted, "!")
-				return negated != slices.ContainsFunc(searchable(row)[filter.Key],
-					func(text string) bool { return strings.HasPrefix(text, prefix) })
-			})
-		})
 	}
-	rows, next, err := toolkit.Page(rows, toolkit.ByID, in.NextToken, cmp.Or(in.MaxResults, 100))
+	query := toolkit.Query{Type: secretType, Keep: func(row cloud.Row) bool {
+		for _, filter := range in.Filters {
+			if !slices.ContainsFunc(filter.Values, func(wanted string) bool {
+				prefix, negated := strings.CutPrefix(wanted, "!")
+				return negated != slices.ContainsFunc(searchable(row)[filter.Key], func(text string) bool { return strings.HasPrefix(text, prefix) })
+			}) {
+				return false
+			}
+		}
+		return true
+	}}
+	if in.IncludePlannedDeletion {
+		query.Also = scheduledKind
+	}
+	rows, next, err := query.Page(tx, in.NextToken, cmp.Or(in.MaxResults, 100))
 	listed := toolkit.Each(rows, func(row cloud.Row) value.Value { return describe(tx, row) })
 	return value.Map(value.Pair("SecretList", listed), toolkit.Pair("NextToken", next)), err
 }

@@ -33,7 +33,7 @@ func (s *Service) API() *wire.Service {
 		return toolkit.None{}, checkTopicARN(in.TopicARN)
 	})
 	cloud.Handle(s.cloud, api, "ListTopics", func(tx *cloud.Tx, in struct{ NextToken string }) (value.Value, error) {
-		topics, next, err := toolkit.Page(tx.List(topicType), toolkit.ByID, in.NextToken, pageSize)
+		topics, next, err := toolkit.Query{Type: topicType}.Page(tx, in.NextToken, pageSize)
 		listed := toolkit.Each(topics, func(topic cloud.Row) value.Value { return topic.Model })
 		return value.Map(value.Pair("Topics", listed), toolkit.Pair("NextToken", next)), err
 	})
@@ -220,15 +220,15 @@ func listSubscriptions(tx *cloud.Tx, in struct {
 	NextToken string
 },
 ) (value.Value, error) {
-	rows := tx.List(subscriptionType)
-	if in.TopicARN != nil {
-		_, topic, err := findTopic(tx, *in.TopicARN)
-		if err != nil {
-			return value.Value{}, err
-		}
-		rows = subscriptions(tx, topic)
+	var rows []cloud.Row
+	var topic cloud.Row
+	var next string
+	var err error
+	if in.TopicARN == nil {
+		rows, next, err = toolkit.Query{Type: subscriptionType}.Page(tx, in.NextToken, pageSize)
+	} else if _, topic, err = findTopic(tx, *in.TopicARN); err == nil {
+		rows, next, err = toolkit.Page(subscriptions(tx, topic), toolkit.ByID, in.NextToken, pageSize)
 	}
-	rows, next, err := toolkit.Page(rows, toolkit.ByID, in.NextToken, pageSize)
 	listed := toolkit.Each(rows, func(row cloud.Row) value.Value {
 		if isPending(row) {
 			row.ID = "PendingConfirmation"

@@ -35,22 +35,6 @@ func empty(tx *cloud.Tx, queue cloud.Row, kinds ...string) {
 	}
 }
 
-// messages returns a queue's messages, oldest first, and drops those past its retention period.
-func messages(tx *cloud.Tx, queue cloud.Row) []cloud.Row {
-	if !wasUsed(queue) {
-		return nil
-	}
-	return unexpired(tx, messageKind(queue), seconds(Setting(queue, "MessageRetentionPeriod")))
-}
-
-func unexpired(tx *cloud.Tx, kind string, lifetime time.Duration) []cloud.Row {
-	rows := tx.List(kind)
-	for now := tx.Now(); len(rows) > 0 && now.Sub(rows[0].Created) > lifetime; rows = rows[1:] {
-		tx.Remove(kind, rows[0].ID)
-	}
-	return rows
-}
-
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
 
 func millis(at time.Time) string { return strconv.FormatInt(at.UnixMilli(), 10) }
@@ -131,7 +115,9 @@ func deduplicate(tx *cloud.Tx, queue cloud.Row, m Outgoing, sent Sent) cloud.Row
 	if queue.Text("DeduplicationScope") == "messageGroup" {
 		id = m.MessageGroupID + " " + id
 	}
-	unexpired(tx, dedupKind(queue), dedupWindow)
+	for note := range olderThan(tx, dedupKind(queue), dedupWindow) {
+		tx.Remove(note.Type, note.ID)
+	}
 	first := tx.Get(dedupKind(queue), id)
 	if !first.Exists() {
 		note := value.Map(toolkit.Pair("MessageId", sent.MessageID), toolkit.Pair("SequenceNumber", sent.SequenceNumber))
@@ -144,7 +130,10 @@ func (s *Service) enqueue(tx *cloud.Tx, queue cloud.Row, id string, visible time
 	if !wasUsed(queue) {
 		tx.Put(queue.WithNotes(func(n *cloud.Notes) { n.Used = true }))
 	}
-	tx.Put(cloud.Row{Type: messageKind(queue), ID: id, Model: message}.WithNotes(func(n *cloud.Notes) { n.VisibleAt = millis(visible) }))
+	row := cloud.Row{Type: messageKind(queue), ID: id, Model: message}
+	tx.Maintain(row.Type, cloud.ByAge, byTime)
+	isBehind := isFIFO(queue) && tx.Oldest(row.Type, byGroup, groupOf(row)).Exists()
+	tx.Put(row.WithNotes(func(n *cloud.Notes) { n.VisibleAt, n.Behind = millis(visible), isBehind }))
 	s.announce()
 }
 
@@ -156,49 +145,49 @@ type Message struct {
 }
 
 // Receive takes up to limit messages and hides them, for the queue's own time if
-// hideFor is nil. It also returns when the next hidden one shows, or the zero time.
+// hideFor is nil. If it finds fewer, it also returns when the next hidden one shows, or the zero time.
 func (s *Service) Receive(tx *cloud.Tx, address string, limit int, hideFor *int) (taken []Message, next time.Time, err error) {
 	tx, queue, err := find(tx, address)
-	if err != nil {
+	if err != nil || !wasUsed(queue) {
 		return nil, next, err
 	}
-	now, held := tx.Now(), map[string]bool{}
+	expireMessages(tx, queue)
+	now := tx.Now()
 	until := now.Add(seconds(*cmp.Or(hideFor, new(Setting(queue, "VisibilityTimeout")))))
-	for _, row := range messages(tx, queue) {
-		group, receives := row.Text("Attributes", "MessageGroupId"), row.Model.Get("Attributes", "ApproximateReceiveCount").IntOr(0)
-		switch at := visibleAt(row); {
-		case at.After(now):
-			// A FIFO queue gives out nothing of a group behind a message that is hidden.
-			if held[group] = isFIFO(queue); next.IsZero() || at.Before(next) {
-				next = at
-			}
-		case len(taken) == limit || held[group] || s.redrive(tx, queue, row, receives):
-		default:
-			attributes := toolkit.One("ApproximateFirstReceiveTimestamp", value.String(millis(now))).Merge(row.Model.Get("Attributes")).
-				With("ApproximateReceiveCount", value.String(strconv.Itoa(receives+1)))
-			receipt := row.ID + tx.Random(".${mixed:32}")
-			row.Model = row.Model.With("Attributes", attributes)
-			tx.Put(row.WithNotes(func(n *cloud.Notes) { n.VisibleAt, n.Receipt = millis(until), receipt }))
-			own := row.Model.Get("MessageAttributes")
-			taken = append(taken, Message{
-				row.ID, receipt, row.Text("Body"), digest([]byte(row.Text("Body"))), digest(encodeAttributes(own)), attributes, own,
-			})
-		}
+	var rows []cloud.Row
+	for isSettled := false; !isSettled; {
+		rows, next = due(tx, queue, now, limit)
+		isSettled = !slices.ContainsFunc(rows, func(row cloud.Row) bool { return s.redrive(tx, queue, row) })
+	}
+	for _, row := range rows {
+		attributes := toolkit.One("ApproximateFirstReceiveTimestamp", value.String(millis(now))).Merge(row.Model.Get("Attributes")).
+			With("ApproximateReceiveCount", value.String(strconv.Itoa(receives(row)+1)))
+		receipt := row.ID + tx.Random(".${mixed:32}")
+		row.Model = row.Model.With("Attributes", attributes)
+		tx.Put(row.WithNotes(func(n *cloud.Notes) { n.VisibleAt, n.Receipt = millis(until), receipt }))
+		own := row.Model.Get("MessageAttributes")
+		taken = append(taken, Message{
+			row.ID, receipt, row.Text("Body"), digest([]byte(row.Text("Body"))), digest(encodeAttributes(own)), attributes, own,
+		})
 	}
 	return taken, next, nil
 }
 
+func receives(message cloud.Row) int {
+	return message.Model.Get("Attributes", "ApproximateReceiveCount").IntOr(0)
+}
+
 // redrive moves a message that has been received too often to the dead-letter queue.
-func (s *Service) redrive(tx *cloud.Tx, queue, message cloud.Row, receives int) bool {
+func (s *Service) redrive(tx *cloud.Tx, queue, message cloud.Row) bool {
 	policy := aws.Document(queue.Model.Get("RedrivePolicy"))
-	if most, limited := policy.Get("maxReceiveCount").Int(); !limited || receives < most {
+	if most, limited := policy.Get("maxReceiveCount").Int(); !limited || receives(message) < most {
 		return false
 	}
 	there, target, err := find(tx, policy.Get("deadLetterTargetArn").Text())
 	if err != nil || target.ID == queue.ID {
 		return false
 	}
-	tx.Remove(message.Type, message.ID)
+	remove(tx, queue, message)
 	s.enqueue(there, target, message.ID, tx.Now(),
 		message.Model.WithPath([]string{"Attributes", "DeadLetterQueueSourceArn"}, queue.Model.Get("Arn")))
 	return true
@@ -221,7 +210,7 @@ func (s *Service) Delete(tx *cloud.Tx, address, receipt string) error {
 	}
 	message, err := received(tx, queue, receipt)
 	if message.Exists() {
-		tx.Remove(message.Type, message.ID)
+		remove(tx, queue, message)
 		// The rest of its group may have been waiting for that.
 		s.announce()
 	}

@@ -123,18 +123,7 @@ func setAttributes(tx *cloud.Tx, queue cloud.Row, in struct {
 }
 
 func attributesOf(tx *cloud.Tx, queue cloud.Row) value.Value {
-	var visible, hidden, delayed int
-	now := tx.Now()
-	for _, row := range messages(tx, queue) {
-		switch {
-		case !visibleAt(row).After(now):
-			visible++
-		case row.Notes().Receipt != "":
-			hidden++
-		default:
-			delayed++
-		}
-	}
+	visible, hidden, delayed := countMessages(tx, queue)
 	defaults := []value.Entry{
 		toolkit.Pair("QueueArn", queue.Text("Arn")), value.Pair("Policy", toolkit.Policy(queue)),
 		value.Pair("ApproximateNumberOfMessages", value.Int(visible)),
@@ -176,9 +165,8 @@ func listQueues(tx *cloud.Tx, in struct {
 	MaxResults                 int
 },
 ) (value.Value, error) {
-	queues, next, err := toolkit.Page(tx.Where(QueueType, func(queue cloud.Row) bool {
-		return strings.HasPrefix(queue.Text("QueueName"), in.QueueNamePrefix)
-	}), toolkit.ByID, in.NextToken, cmp.Or(in.MaxResults, 1000))
+	_, start := Locate(tx, "")
+	queues, next, err := toolkit.Query{Type: QueueType, Prefix: start + in.QueueNamePrefix}.Page(tx, in.NextToken, cmp.Or(in.MaxResults, 1000))
 	urls := toolkit.Each(queues, func(queue cloud.Row) value.Value { return value.String(queue.ID) })
 	return value.Map(value.Pair("QueueUrls", toolkit.NonEmpty(urls)), toolkit.Pair("NextToken", next)), err
 }

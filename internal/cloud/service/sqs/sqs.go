@@ -37,6 +37,7 @@ type Service struct {
 
 // New gives a cloud SQS's hooks.
 func New(c *cloud.Cloud) *Service {
+	defineIndexes(c)
 	c.Register(QueueType, cloud.Hooks{
 		Prepare: func(_ *cloud.Tx, c *cloud.Change) error {
 			if c.Action == provider.Create && isFIFO(c.Row) {

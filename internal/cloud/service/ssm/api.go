@@ -182,15 +182,21 @@ func search(tx *cloud.Tx, in struct {
 	case in.Path != "":
 		filters = append(filters, filter{"Path", "OneLevel", []string{in.Path}})
 	}
-	rows := tx.List(parameterType)
-	for _, f := range filters {
-		passes, err := f.test()
-		if err != nil {
+	tests := make([]func(cloud.Row) bool, len(filters))
+	for i, f := range filters {
+		var err error
+		if tests[i], err = f.test(); err != nil {
 			return listing{}, err
 		}
-		rows = slices.DeleteFunc(rows, func(row cloud.Row) bool { return !passes(row) })
 	}
-	rows, next, err := toolkit.Page(rows, toolkit.ByID, in.NextToken, cmp.Or(in.MaxResults, 10))
+	query := toolkit.Query{Type: parameterType, Keep: func(row cloud.Row) bool {
+		return !slices.ContainsFunc(tests, func(passes func(cloud.Row) bool) bool { return !passes(row) })
+	}}
+	// A name in a hierarchy begins with a slash; one at the top need not.
+	if folder := strings.TrimSuffix(in.Path, "/"); folder != "" {
+		query.Prefix = folder + "/"
+	}
+	rows, next, err := query.Page(tx, in.NextToken, cmp.Or(in.MaxResults, 10))
 	out := newListing()
 	for _, row := range rows {
 		out.Parameters = append(out.Parameters, show(row, in.WithDecryption))
