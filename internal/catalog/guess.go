@@ -27,8 +27,8 @@ func (t *Type) guesses(path value.Path, s *shape) []format {
 func (t *Type) guess(name string, s *shape) string {
 	ends := func(suffixes ...string) bool {
 		return slices.ContainsFunc(suffixes, func(suffix string) bool {
-			return strings.HasSuffix(name, suffix) || strings.HasSuffix(name, strings.ToUpper(suffix)) ||
-				strings.EqualFold(name, suffix) || len(suffix) > 6 && strings.HasSuffix(strings.ToLower(name), strings.ToLower(suffix))
+			end := name[max(len(name)-len(suffix), 0):]
+			return strings.EqualFold(end, suffix) && (end == suffix || end == name || len(suffix) > 6 || end == strings.ToUpper(suffix))
 		})
 	}
 	host := "${lower:12}." + t.arnService + ".${Region}.${URLSuffix}"

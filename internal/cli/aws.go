@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -113,18 +114,22 @@ func (a *app) matchCloud(ctx context.Context, client *control.Client) error {
 
 // uploadTarget returns where packaged files go, in the cloud that matchCloud found.
 func (a *app) uploadTarget(client *control.Client) upload.Target {
+	target := upload.Target{Client: client}
 	if a.aim.IsReal {
-		return upload.Target{Put: a.uploadToAWS, Bucket: a.cloud.bucket}
+		target = upload.Target{Put: a.uploadToAWS, Bucket: a.cloud.bucket}
 	}
-	return upload.Target{Client: client}
+	if state := a.path(a.stateName()); host.HasState(state) {
+		target.Digests = filepath.Join(state, "digests")
+	}
+	return target
 }
 
-func (a *app) uploadToAWS(ctx context.Context, scope aws.Scope, key string, data []byte) error {
+func (a *app) uploadToAWS(ctx context.Context, scope aws.Scope, key string, read func() ([]byte, error)) error {
 	account, err := a.reachAWS(ctx, nil)
 	if err != nil {
 		return err
 	}
-	return account.Upload(ctx, scope, a.cloud.bucket, key, data)
+	return account.Upload(ctx, scope, a.cloud.bucket, key, read)
 }
 
 // announceAWS says where real resources are about to change.

@@ -22,6 +22,7 @@ package cloud
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -70,6 +71,7 @@ type Cloud struct {
 	clock time.Time
 	// vague holds the types of which a rehearsal has made a resource without knowing all its properties.
 	vague map[string]bool
+	trace *Trace
 	// Transactions take turns, so they share these.
 	log      log
 	change   Change
@@ -94,6 +96,9 @@ func (c *Cloud) Catalog() *catalog.Catalog { return c.config.Catalog }
 
 // Store returns the store, for reading the records that a service wrote with [Tx.Append].
 func (c *Cloud) Store() *store.Store { return c.store }
+
+// TakeAfter gives the cloud of a forked store what another knows besides its records. Neither may be in use.
+func (c *Cloud) TakeAfter(other *Cloud) { c.vague, c.clock = maps.Clone(other.vague), other.clock }
 
 // Register sets a type's hooks.
 func (c *Cloud) Register(typeName string, hooks Hooks) { c.hooks[typeName] = hooks }

@@ -46,25 +46,35 @@ func (x *index) keysOf(row *Row) []string {
 	return x.keys(row)
 }
 
-// move follows a change of a row, either side of which may be nil, and adds to writes what the store must be told.
-func (x *index) move(old, row *Row, writes []store.Write) []store.Write {
-	before, after := x.keysOf(old), x.keysOf(row)
-	isSameAge := old != nil && row != nil && old.Created.Equal(row.Created)
-	isWritten := x.isSaved && !x.isPrimary()
-	for _, key := range before {
-		if !isSameAge || !slices.Contains(after, key) {
-			position := x.position(key, old)
-			if x.ids.Delete(position); isWritten {
-				writes = append(writes, store.Delete(store.Key{Bucket: x.bucket, ID: position}))
-			}
+// lost returns the positions that a row has and another form of it lacks. Either may be nil.
+func (x *index) lost(row, other *Row, keys, otherKeys []string) (positions []string) {
+	isSameAge := row != nil && other != nil && row.Created.Equal(other.Created)
+	for _, key := range keys {
+		if !isSameAge || !slices.Contains(otherKeys, key) {
+			positions = append(positions, x.position(key, row))
 		}
 	}
-	for _, key := range after {
-		if !isSameAge || !slices.Contains(before, key) {
-			position := x.position(key, row)
-			if x.ids.Set(position, row.ID); isWritten {
-				writes = append(writes, store.Put(store.Key{Bucket: x.bucket, ID: position}, row.ID))
-			}
+	return positions
+}
+
+// difference returns the positions that a change of a row takes away, and those that it adds.
+func (x *index) difference(old, row *Row) (left, taken []string) {
+	before, after := x.keysOf(old), x.keysOf(row)
+	return x.lost(old, row, before, after), x.lost(row, old, after, before)
+}
+
+// move follows a change of a row, and adds to writes what the store must be told.
+func (x *index) move(old, row *Row, writes []store.Write) []store.Write {
+	left, taken := x.difference(old, row)
+	isWritten := x.isSaved && !x.isPrimary()
+	for _, position := range left {
+		if x.ids.Delete(position); isWritten {
+			writes = append(writes, store.Delete(store.Key{Bucket: x.bucket, ID: position}))
+		}
+	}
+	for _, position := range taken {
+		if x.ids.Set(position, row.ID); isWritten {
+			writes = append(writes, store.Put(store.Key{Bucket: x.bucket, ID: position}, row.ID))
 		}
 	}
 	return writes
@@ -82,18 +92,17 @@ func (x *index) stretchAt(position string) (start, end string) {
 	return start, end
 }
 
-// learn makes sure that a position is in a known stretch, and returns the end of that. It reads at most limit records.
-func (x *index) learn(records *store.Store, position string, limit int) (string, error) {
-	start, end := x.stretchAt(position)
-	if end > position {
+// learn makes sure that the start of a range is in a known stretch, and returns the end of that. It reads at most limit records.
+func (x *index) learn(records *store.Store, gap store.Range, limit int) (string, error) {
+	start, end := x.stretchAt(gap.From)
+	if end > gap.From {
 		return end, nil
 	}
-	gap, next := store.Range{From: position, To: beyond}, beyond
-	x.known.Ascend(store.Successor(position), func(from, to string) bool {
-		gap.To, next = from, to
+	x.known.Ascend(store.Successor(gap.From), func(next, _ string) bool {
+		gap.To = min(gap.To, next)
 		return false
 	})
-	end = next
+	end = gap.To
 	for write, err := range records.Scan(x.bucket, gap) {
 		if err == nil {
 			err = x.enter(write)
@@ -106,9 +115,8 @@ func (x *index) learn(records *store.Store, position string, limit int) (string,
 			break
 		}
 	}
-	if end == next || end == gap.To {
-		end = next
-		x.known.Delete(gap.To)
+	if further, touches := x.known.Delete(end); touches {
+		end = further
 	}
 	x.known.Set(start, end)
 	return end, nil
@@ -135,9 +143,9 @@ func (x *index) enter(write store.Write) (err error) {
 
 // first returns the first position of a range, and its row's id. The position is "" if there is none.
 func (x *index) first(records *store.Store, from, to string) (position, id string, err error) {
-	const readAhead = 15 // the store reads sixteen at first
+	const readAhead = 16
 	for end := ""; from < to && position == "" && err == nil; from = end {
-		end, err = x.learn(records, from, readAhead)
+		end, err = x.learn(records, store.Range{From: from, To: beyond}, readAhead)
 		x.ids.Ascend(from, func(found, foundID string) bool {
 			if found < min(end, to) {
 				position, id = found, foundID
@@ -149,9 +157,8 @@ func (x *index) first(records *store.Store, from, to string) (position, id strin
 }
 
 func (x *index) count(records *store.Store, from, to string) (_ int, err error) {
-	const readAhead = 255
 	for next := from; next < to && err == nil; {
-		next, err = x.learn(records, next, readAhead)
+		next, err = x.learn(records, store.Range{From: next, To: to}, store.Unlimited)
 	}
 	rank := func(position string) int {
 		return sort.Search(x.ids.Len(), func(i int) bool {

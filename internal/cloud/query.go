@@ -15,7 +15,9 @@ func (tx *Tx) List(typeName string) []Row { return tx.Where(typeName, func(Row) 
 // Where returns the rows that pass a test, oldest first. The test must not write to the type.
 // It reads every row, so it is for an answer that may hold them all; otherwise see [Tx.Scan].
 func (tx *Tx) Where(typeName string, test func(Row) bool) (found []Row) {
-	rows, err := tx.table(typeName).list(tx.cloud.store)
+	t := tx.table(typeName)
+	tx.traceRead(t, "", nil, store.Range{})
+	rows, err := t.list(tx.cloud.store)
 	tx.fail(err)
 	for _, row := range rows {
 		if test(*row) {
@@ -30,7 +32,7 @@ func (tx *Tx) Where(typeName string, test func(Row) bool) (found []Row) {
 func (tx *Tx) Scan(typeName string, by Index, within store.Range) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		for from := within.From; ; {
-			position, id, err := tx.index(typeName, by).first(tx.cloud.store, from, cmp.Or(within.To, beyond))
+			position, id, err := tx.indexToRead(typeName, by, within).first(tx.cloud.store, from, cmp.Or(within.To, beyond))
 			if tx.fail(err); position == "" || !yield(tx.Get(typeName, id)) {
 				return
 			}
@@ -54,7 +56,7 @@ func (tx *Tx) Oldest(typeName string, by Index, key string) Row {
 
 // Count returns how many positions of an index are in a range. It reads no row.
 func (tx *Tx) Count(typeName string, by Index, within store.Range) int {
-	count, err := tx.index(typeName, by).count(tx.cloud.store, within.From, cmp.Or(within.To, beyond))
+	count, err := tx.indexToRead(typeName, by, within).count(tx.cloud.store, within.From, cmp.Or(within.To, beyond))
 	tx.fail(err)
 	return count
 }
@@ -64,6 +66,12 @@ func (tx *Tx) Maintain(typeName string, indexes ...Index) {
 	for _, by := range indexes {
 		tx.index(typeName, by)
 	}
+}
+
+func (tx *Tx) indexToRead(typeName string, by Index, within store.Range) *index {
+	x := tx.index(typeName, by)
+	tx.traceRead(x.table, "", x, within)
+	return x
 }
 
 func (tx *Tx) index(typeName string, by Index) *index {

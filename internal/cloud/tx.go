@@ -134,7 +134,11 @@ func (tx *Tx) fail(err error) { tx.log.broken = cmp.Or(tx.log.broken, err) }
 
 // Get returns a row, or the zero Row.
 func (tx *Tx) Get(typeName, id string) Row {
-	row, err := tx.table(typeName).get(tx.cloud.store, id)
+	t := tx.table(typeName)
+	if id != "" {
+		tx.traceRead(t, id, nil, store.Range{})
+	}
+	row, err := t.get(tx.cloud.store, id)
 	if tx.fail(err); row == nil {
 		return Row{}
 	}
@@ -161,7 +165,7 @@ func (tx *Tx) Bury(row Row) {
 
 func (tx *Tx) write(typeName, id string, row *Row) {
 	t := tx.table(typeName)
-	if len(t.indexes) > 0 {
+	if tx.traceWrite(t, typeName, id, row); len(t.indexes) > 0 {
 		tx.Get(typeName, id) // they need to know where the row stood
 	}
 	tx.log.undo = append(tx.log.undo, t.undoOf(id))

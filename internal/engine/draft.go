@@ -105,6 +105,7 @@ func retrying[T any](attempt func() (T, error)) (result T, err error) {
 func (e *Engine) register(record stack.Stack) *liveStack {
 	record.Created = e.now()
 	s := e.keep(record)
+	e.enrol(record, true)
 	s.resources = map[string]*stack.Resource{}
 	e.write(store.Put(key(namesBucket(s.Name), scopeName(s.Scope)), s.ID), store.Put(key(scopesBucket, scopeName(s.Scope)), s.Scope))
 	return s

@@ -94,11 +94,12 @@ type Engine struct {
 	workers sync.WaitGroup
 
 	// mu guards all that follows, and every liveStack and run. Release it with unlock.
-	mu     sync.Mutex
+	mu     fairLock
 	stacks map[string]*liveStack // by id
 	// uses counts the requests for stacks, and grown what they have gained in memory since the last shed.
 	uses, grown int
 	runs        map[string]*run // by tree id
+	rolls       map[aws.Scope]roll
 	journal     journal
 	changed     chan struct{}
 	latest      time.Time
@@ -107,7 +108,7 @@ type Engine struct {
 // Open returns an engine, which goes on with the operations that the store shows as open.
 func Open(config Config) (*Engine, error) {
 	config.Parser = cmp.Or(config.Parser, &template.Parser{LatestOnly: true})
-	e := &Engine{config: config, stacks: map[string]*liveStack{}, runs: map[string]*run{}}
+	e := &Engine{config: config, stacks: map[string]*liveStack{}, runs: map[string]*run{}, rolls: map[aws.Scope]roll{}}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	if err := e.resume(); err != nil {
 		e.Close()
@@ -247,6 +248,7 @@ func (e *Engine) awaitOther(ctx context.Context, stackID string) error {
 	e.mu.Lock()
 	defer e.unlock()
 	clear(e.stacks)
+	clear(e.rolls)
 	return err
 }
 

@@ -52,6 +52,7 @@ func (e *Engine) forget(stackID string) error {
 		writes = append(writes, more...)
 	}
 	e.write(writes...)
+	e.enrol(s.Stack, false)
 	delete(e.stacks, stackID)
 	return nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -16,6 +17,11 @@ import (
 // Exports returns a scope's exports, by name.
 func (e *Engine) Exports(scope aws.Scope) ([]stack.Export, error) {
 	return store.List[stack.Export](e.config.Store, exportsBucket(scope))
+}
+
+// EachExport visits a scope's exports by name, from a name on. An error is the last thing that it yields.
+func (e *Engine) EachExport(scope aws.Scope, from string) iter.Seq2[stack.Export, error] {
+	return store.Each[stack.Export](e.config.Store, exportsBucket(scope), store.Range{From: from})
 }
 
 // Importers returns the names of the stacks that import an export.

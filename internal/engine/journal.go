@@ -141,7 +141,9 @@ func (s *liveStack) recentEvents() store.Write {
 
 // setStatus changes a stack's status, with an event.
 func (e *Engine) setStatus(s *liveStack, status stack.Status, reason string, trouble *stack.Trouble) {
-	s.Status, s.Reason = status, reason
+	if s.Status, s.Reason = status, reason; status == stack.DeleteComplete {
+		e.enrol(s.Stack, true)
+	}
 	e.record(s, stack.Event{PhysicalID: s.ID, Type: plan.StackType, Status: status, Reason: reason, Trouble: trouble})
 }
 

@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"cmp"
+	"iter"
 	"slices"
+	"sort"
 
 	"formwork/internal/aws"
 	"formwork/internal/plan"
@@ -66,6 +69,55 @@ func (e *Engine) Resources(ref Ref) (stack.Stack, []stack.Resource, error) {
 		resources = append(resources, resource.Snapshot())
 	}
 	return s.Stack, resources, nil
+}
+
+// Resource returns a stack and one of its resources, which has no logical id if there is none.
+func (e *Engine) Resource(ref Ref, logicalID string) (stack.Stack, stack.Resource, error) {
+	e.mu.Lock()
+	defer e.unlock()
+	s, err := e.find(ref)
+	if err != nil {
+		return stack.Stack{}, stack.Resource{}, err
+	}
+	resource, _, err := store.Get[stack.Resource](e.config.Store, key(s.resourcesBucket, logicalID))
+	return s.Stack, resource, err
+}
+
+// EventsBefore visits a stack's events, newest first, from the one before a number. An error is the last thing that it yields.
+func (e *Engine) EventsBefore(s stack.Stack, end int) iter.Seq2[stack.Event, error] {
+	return func(yield func(stack.Event, error) bool) {
+		for end := min(end, s.EventCount); end > 0; {
+			first := (end - 1) / eventsPerRecord * eventsPerRecord
+			batch, err := e.Events(s, first, end)
+			if end = first; err != nil {
+				yield(stack.Event{}, err)
+				return
+			}
+			for _, event := range slices.Backward(batch) {
+				if !yield(event, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Opening returns the first event of the operation that an event is of.
+func (e *Engine) Opening(s stack.Stack, event stack.Event) (opening stack.Event, err error) {
+	isOfIt := func(number int) bool {
+		events, readErr := e.Events(s, number, number+1)
+		err = cmp.Or(err, readErr)
+		found := len(events) > 0 && events[0].Operation.ID == event.Operation.ID
+		if found && number < opening.Number {
+			opening = events[0]
+		}
+		return found
+	}
+	// The events of one operation are in a row, and the stack knows where its latest began.
+	if opening = event; s.Operation.FirstEvent > event.Number || !isOfIt(s.Operation.FirstEvent) {
+		sort.Search(event.Number, isOfIt)
+	}
+	return opening, err
 }
 
 // Events returns a stack's events with numbers from first up to, but without, end.

@@ -128,8 +128,16 @@ func (r *run) loop() {
 	}
 }
 
-// turnLength bounds how long a run keeps the engine, and the store's next commit, from others.
-const turnLength = 10 * time.Millisecond
+// A run keeps the engine, and the store's next commit, from others for a turn. That ends early if anyone is waiting for either.
+const (
+	longestTurn  = 10 * time.Millisecond
+	shortestTurn = 200 * time.Microsecond
+)
+
+func (r *run) mustYield(began time.Time) bool {
+	spent := time.Since(began)
+	return spent >= longestTurn || spent >= shortestTurn && (r.mu.isWanted() || r.config.Store.IsHeldUp())
+}
 
 // turn works for a while. If there is nothing to do, it says until when; zero means until woken.
 func (r *run) turn() (finished, idle bool, until time.Time) {
@@ -141,7 +149,7 @@ func (r *run) turn() (finished, idle bool, until time.Time) {
 			r.halt(fmt.Errorf("%v\n%s", broken, debug.Stack()))
 		}
 	}()
-	for began := time.Now(); r.err == nil && time.Since(began) < turnLength; {
+	for began := time.Now(); r.err == nil && !r.mustYield(began); {
 		if r.ctx.Err() != nil {
 			r.err = ErrClosed
 			break

@@ -86,6 +86,21 @@ func (s *Store) Scan(bucket string, r Range) iter.Seq2[Write, error] {
 	}
 }
 
+// Each is [Store.Scan] with the records decoded.
+func Each[T any](s *Store, bucket string, r Range) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for write, err := range s.Scan(bucket, r) {
+			var record T
+			if err == nil {
+				record, err = Decode[T](write)
+			}
+			if !yield(record, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
 // ReadAll returns a bucket's records as of one moment, in the order of their ids.
 func (s *Store) ReadAll(bucket string) ([]Write, error) {
 	writes, err := s.scan(bucket, Range{}, Unlimited)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Backend holds committed records. Reads may run during a commit.
@@ -36,6 +37,7 @@ type Store struct {
 	queue    queue
 	whole    int
 	grouping bool
+	isHeldUp atomic.Bool
 
 	committing bool
 	// durable counts the writes that have left the queue.
@@ -72,9 +74,13 @@ func (s *Store) EndGroup() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.grouping = false
+	s.isHeldUp.Store(false)
 	s.seal()
 	s.changed.Broadcast()
 }
+
+// IsHeldUp reports whether a [Store.Sync] is waiting for the group to end.
+func (s *Store) IsHeldUp() bool { return s.isHeldUp.Load() }
 
 func (s *Store) seal() {
 	if s.Observe != nil && s.whole < len(s.queue.writes) {
@@ -92,9 +98,13 @@ func (s *Store) Sync() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for wanted := s.durable + len(s.queue.writes); s.failure == nil && s.durable < wanted; {
-		if s.committing || s.durable+s.whole < wanted {
+		switch {
+		case s.committing:
 			s.changed.Wait()
-		} else {
+		case s.durable+s.whole < wanted:
+			s.isHeldUp.Store(true)
+			s.changed.Wait()
+		default:
 			s.commit()
 		}
 	}

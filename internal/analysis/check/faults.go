@@ -26,20 +26,26 @@ func (t *trial) failEachStep(proposal *engine.Proposal, order schedule) error {
 	})
 	var harms diag.Findings
 	triggers := map[int][]string{}
-	for _, step := range steps {
+	known := newOutcomes(proposal)
+	for step := known.next(steps); step != ""; step = known.next(steps) {
 		options := stack.Options{Faults: []stack.Fault{{LogicalID: step}}}
 		if t.From == "" {
 			options.OnFailure = stack.RollBack
 		}
-		r, err := t.attempt(order.with(latest, step), options)
+		r, err := attempt(t.fork, order.with(latest, step), options)
 		if err != nil {
 			return err
 		}
-		if r.close(); r.succeeded() {
+		r.close()
+		known.add(step, r)
+	}
+	for _, step := range steps {
+		outcome := known.of(step)
+		if !outcome.failed {
 			continue // it was a change that needs no call
 		}
 		t.faults++
-		for _, harm := range r.harms() {
+		for _, harm := range outcome.harms {
 			i := slices.IndexFunc(harms, func(known diag.Finding) bool { return known.Code == harm.Code && known.Resource == harm.Resource })
 			if i < 0 {
 				i, harms = len(harms), append(harms, harm)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 
 	"formwork/internal/analysis/explain"
@@ -28,11 +29,16 @@ func (t *trial) reportRaces(lost []explain.Failure, order schedule) error {
 	}
 	// At the times that steps usually take, these fail even if they are a minute late.
 	sure, err := t.failingIn(schedule{}.with(moment, losers...))
-	searches := 0
-	for i := 0; i < len(lost) && err == nil; i++ {
-		if needs[i] == "" || !confirmed(losers[i]) {
-			if needs[i], searches = "", searches+1; searches <= mostSearches {
-				needs[i], err = t.searchNeed(lost[i], order)
+	for i, loser := range losers {
+		if !confirmed(loser) {
+			needs[i] = ""
+		}
+	}
+	for i, searches := 0, 0; i < len(lost) && err == nil; i++ {
+		if needs[i] == "" && searches < mostSearches {
+			searches++
+			if needs[i], err = t.searchNeed(lost[i], order); needs[i] != "" {
+				err = t.shareNeed(lost[i:], needs[i:], order)
 			}
 		}
 		t.add(lost[i].Target.Template.Document, raceFinding(lost[i], needs[i], sure(losers[i])))
@@ -40,9 +46,31 @@ func (t *trial) reportRaces(lost []explain.Failure, order schedule) error {
 	return err
 }
 
+// shareNeed gives what the first of some failures needs to each other that needs it too: that fails if it
+// comes last, and not if only what follows it does. One mistake is often made many times.
+func (t *trial) shareNeed(lost []explain.Failure, needs []string, order schedule) error {
+	if !slices.Contains(needs, "") {
+		return nil
+	}
+	need := needs[0]
+	following := lost[0].Target.Graph.Reversed().Closure(need)
+	delete(following, need)
+	failsWithout, err := t.failingIn(order.with(latest, need))
+	if err != nil {
+		return err
+	}
+	failsAfter, err := t.failingIn(order.with(latest, slices.Collect(maps.Keys(following))...))
+	for i := 1; i < len(lost) && err == nil; i++ {
+		if id := lost[i].Event.LogicalID; needs[i] == "" && lost[i].Target == lost[0].Target && failsWithout(id) && !failsAfter(id) {
+			needs[i] = need
+		}
+	}
+	return err
+}
+
 // failingIn rehearses an order, and returns a test of whether a resource failed in it.
 func (t *trial) failingIn(order schedule) (func(logicalID string) bool, error) {
-	r, err := t.attempt(order, stack.Options{})
+	r, err := attempt(t.fork, order, stack.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (r *rehearsal) completed(logicalID string) bool {
 func (t *trial) settleRaces(r *rehearsal, order schedule) (*rehearsal, schedule, error) {
 	for suspects := order.suspects(r.failures); suspects != nil; suspects = order.suspects(r.failures) {
 		order = order.with(late, suspects...)
-		again, err := t.attempt(order, stack.Options{})
+		again, err := attempt(t.begin, order, stack.Options{})
 		if err != nil {
 			return r, order, err
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"formwork/internal/analysis/explain"
+	"formwork/internal/cloud"
 	"formwork/internal/diag"
 	"formwork/internal/engine"
 	"formwork/internal/server/host"
@@ -36,6 +37,8 @@ type rehearsal struct {
 	// The engine reads schedule and appends to events, but only while an operation runs.
 	schedule schedule
 	events   []stack.Event
+	// trace is kept of a rehearsal with a fault.
+	trace *cloud.Trace
 
 	request  engine.Request
 	proposal *engine.Proposal
@@ -45,7 +48,26 @@ type rehearsal struct {
 }
 
 // begin returns a cloud in which all is ready for the subject to be deployed.
-func (t *trial) begin() (*rehearsal, error) {
+func (t *trial) begin() (*rehearsal, error) { return t.open(host.Open, (*rehearsal).setUp) }
+
+// fork is begin without deploying the earlier stacks again. Their parameters lose the marks of
+// guesses, so it is for a rehearsal whose errors are not reported as such.
+func (t *trial) fork() (r *rehearsal, err error) {
+	if t.Host.Code.Boot { // machines run, and cannot be copied
+		return t.begin()
+	}
+	if t.original == nil {
+		if t.original, err = t.begin(); err != nil {
+			return nil, err
+		}
+	}
+	return t.open(t.original.host.Fork, func(r *rehearsal) error {
+		r.request = t.original.request
+		return nil
+	})
+}
+
+func (t *trial) open(openHost func(host.Options) (*host.Host, error), setUp func(*rehearsal) error) (*rehearsal, error) {
 	r := &rehearsal{trial: t}
 	options := t.Host
 	options.Dir, options.Engine.Unattended, options.Engine.Fallback = "", true, t.guesses.invent
@@ -53,10 +75,13 @@ func (t *trial) begin() (*rehearsal, error) {
 	options.Engine.Delay = func(logicalID string) time.Duration { return r.schedule[logicalID] }
 	options.Engine.Observe = func(_ stack.Stack, event stack.Event) { r.events = append(r.events, event) }
 	var err error
-	if r.host, err = host.Open(options); err != nil {
+	if r.host, err = openHost(options); err != nil {
 		return nil, err
 	}
-	if err = r.setUp(); err != nil {
+	if r.System, err = r.host.System(); err == nil {
+		err = setUp(r)
+	}
+	if err != nil {
 		r.close()
 		return nil, err
 	}
@@ -65,11 +90,8 @@ func (t *trial) begin() (*rehearsal, error) {
 
 func (r *rehearsal) close() { _ = r.host.Close() } // nothing in it is kept
 
-func (r *rehearsal) setUp() (err error) {
+func (r *rehearsal) setUp() error {
 	t := r.trial
-	if r.System, err = r.host.System(); err != nil {
-		return err
-	}
 	for _, d := range append(slices.Clip(t.earlier), t.subject) {
 		for _, each := range d.objects {
 			if err := r.Cloud.S3.Ensure(d.scope, each.at, each.data); err != nil {
@@ -215,12 +237,15 @@ func (r *rehearsal) succeeded() bool {
 }
 
 // attempt deploys the subject in a new cloud, which the caller must close.
-func (t *trial) attempt(order schedule, options stack.Options) (*rehearsal, error) {
-	r, err := t.begin()
+func attempt(begin func() (*rehearsal, error), order schedule, options stack.Options) (*rehearsal, error) {
+	r, err := begin()
 	if err != nil {
 		return nil, err
 	}
 	if r.proposal, err = r.preview(r.request); err == nil {
+		if options.Faults != nil {
+			r.trace = r.Cloud.StartTrace()
+		}
 		err = r.apply(order, options)
 	}
 	if err != nil {

@@ -32,6 +32,9 @@ type trial struct {
 	// proposal is kept only for [Options.PlanOnly].
 	proposal *engine.Proposal
 
+	// original is what rehearsals are forked from, once one is.
+	original *rehearsal
+
 	// findings that rest on guesses are still errors here.
 	findings diag.Findings
 	assumed  diag.Findings
@@ -126,7 +129,12 @@ func (t *trial) run() error {
 	if err != nil {
 		return err
 	}
-	defer func() { r.close() }()
+	defer func() {
+		if r.close(); t.original != nil {
+			t.original.close()
+			t.original = nil
+		}
+	}()
 	findings, ready, err := r.review()
 	if t.add(t.subject.document, findings...); err != nil || r.proposal == nil {
 		return err

@@ -7,6 +7,7 @@
 package blob
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -97,6 +98,19 @@ func (f *Files) makeDir() error {
 		return err
 	}
 	return store.SyncDir(filepath.Dir(f.dir))
+}
+
+// LinkAll gives the folder all the blobs of another, without copying them.
+func (f *Files) LinkAll(other *Files) error {
+	entries, err := os.ReadDir(other.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	err = cmp.Or(err, f.makeDir())
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = os.Link(other.path(ID(entries[i].Name())), f.path(ID(entries[i].Name())))
+	}
+	return err
 }
 
 // Discard removes a blob that was never held. A failure only wastes space.

@@ -47,6 +47,7 @@ type Config struct {
 type Cloud struct {
 	*cloud.Cloud
 
+	Files   *blob.Files
 	Lambda  *lambda.Service
 	S3      *s3.Service
 	Secrets *secrets.Service
@@ -72,7 +73,7 @@ func New(config Config) (*Cloud, error) {
 	base := cloud.New(cloud.Config{Store: config.Store, Catalog: config.Catalog, Rules: rules.All, Policy: resourcePolicy, Ignore: config.Ignore, Rehearsal: config.Rehearsal, ReadOnly: config.ReadOnly})
 	files := blob.New(filepath.Join(config.Dir, "objects"), config.Store)
 	c := &Cloud{
-		Cloud: base, S3: s3.New(base, files), Secrets: secrets.New(base), SQS: sqs.New(base), SSM: ssm.New(base),
+		Cloud: base, Files: files, S3: s3.New(base, files), Secrets: secrets.New(base), SQS: sqs.New(base), SSM: ssm.New(base),
 		STS: sts.New(config.Store),
 	}
 	c.Lambda, c.SNS, c.Trail = lambda.New(base, c.S3, files), sns.New(base, c.SQS), trail.New(config.Store, c.STS)

@@ -71,6 +71,19 @@ func (g *Graph) Order() (ordered, stuck []string) {
 // Reaches reports whether from depends on to, directly or not.
 func (g *Graph) Reaches(from, to string) bool { return g.path(from, to) != nil }
 
+// Closure returns a node and all that it depends on, directly or not.
+func (g *Graph) Closure(node string) map[string]bool {
+	closure := map[string]bool{node: true}
+	for queue := []string{node}; len(queue) > 0; queue = queue[1:] {
+		for _, next := range g.dependencies(queue[0]) {
+			if !closure[next] {
+				closure[next], queue = true, append(queue, next)
+			}
+		}
+	}
+	return closure
+}
+
 // Cycles returns shortest cycles, such that every node that is in any cycle is in
 // one of them. Each node of a cycle depends on the next, and the last on the first.
 func (g *Graph) Cycles() [][]string {

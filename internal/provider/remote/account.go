@@ -129,13 +129,17 @@ func (c *Cloud) Object(ctx context.Context, scope aws.Scope, address string, lim
 }
 
 // Upload stores an object in a bucket of this account, unless it is there. Its key must follow from its data.
-func (c *Cloud) Upload(ctx context.Context, scope aws.Scope, bucket, key string, data []byte) error {
+func (c *Cloud) Upload(ctx context.Context, scope aws.Scope, bucket, key string, read func() ([]byte, error)) error {
 	client := c.objects(scope.Region)
 	if _, err := call(ctx, c, client.HeadObject, &s3.HeadObjectInput{Bucket: &bucket, Key: &key, ExpectedBucketOwner: &scope.Account}); err == nil {
 		return nil
 	}
+	data, err := read()
+	if err != nil {
+		return err
+	}
 	// An archive may take longer than call allows, so the SDK repeats this one.
-	_, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: bytes.NewReader(data), ExpectedBucketOwner: &scope.Account},
+	_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: bytes.NewReader(data), ExpectedBucketOwner: &scope.Account},
 		func(options *s3.Options) { options.Retryer = retry.NewStandard() })
 	return err
 }

@@ -4,6 +4,7 @@ package api
 
 import (
 	"errors"
+	"iter"
 	"slices"
 
 	"formwork/internal/aws/wire"
@@ -105,11 +106,25 @@ func page[Item, Shown any](items []Item, token string, size int, key func(Item) 
 	start := 0
 	if token != "" {
 		if start = slices.IndexFunc(items, func(item Item) bool { return key(item) == token }); start < 0 {
-			return nil, "", diag.Invalid("Invalid NextToken")
+			return nil, "", invalidToken()
 		}
 	}
+	return take(func(yield func(Item, error) bool) {
+		slices.Values(items[start:])(func(item Item) bool { return yield(item, nil) })
+	}, size, key, show)
+}
+
+func invalidToken() error { return diag.Invalid("Invalid NextToken") }
+
+// take is page for items that start at the token, and are read as they are needed.
+func take[Item, Shown any](items iter.Seq2[Item, error], size int, key func(Item) string, show func(Item) (Shown, bool)) ([]Shown, string, error) {
 	shown := []Shown{}
-	for _, item := range items[start:] {
+	for item, err := range items {
+		if errors.Is(err, engine.ErrNoStack) {
+			return nil, "", invalidToken()
+		} else if err != nil {
+			return nil, "", err
+		}
 		converted, keep := show(item)
 		if keep && len(shown) == size {
 			return shown, key(item), nil

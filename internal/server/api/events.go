@@ -2,13 +2,14 @@ package api
 
 import (
 	"context"
+	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"time"
 
 	"formwork/internal/aws/wire"
 	"formwork/internal/diag"
-	"formwork/internal/engine"
 	"formwork/internal/stack"
 )
 
@@ -49,7 +50,7 @@ func (a api) describeStackEvents(_ context.Context, call *wire.Call, in listInpu
 	end := s.EventCount
 	if in.NextToken != "" {
 		if end, err = strconv.Atoi(in.NextToken); err != nil || end < 0 || end > s.EventCount {
-			return out, diag.Invalid("Invalid NextToken")
+			return out, invalidToken()
 		}
 	}
 	events, err := a.engine.Events(s, end-pageSize, end)
@@ -71,6 +72,9 @@ type operationEvent struct {
 
 	ValidationName, ValidationStatus, ValidationFailureMode string
 	ValidationStatusReason, ValidationPath                  string
+
+	// place is the token of the page that starts with it.
+	place string
 }
 
 func (e operationEvent) isFailure() bool {
@@ -89,85 +93,116 @@ type describeEventsOutput struct {
 }
 
 func (a api) describeEvents(_ context.Context, call *wire.Call, in describeEventsInput) (out describeEventsOutput, err error) {
-	var events []operationEvent
+	show := func(e operationEvent) (operationEvent, bool) {
+		return e, (in.OperationID == "" || e.OperationID == in.OperationID) && (!in.Filters.FailedEvents || e.isFailure())
+	}
+	var s stack.Stack
 	switch {
 	case in.ChangeSetName != "":
-		var changeSet stack.ChangeSet
-		changeSet, err = a.engine.ChangeSet(in.ref(call), in.ChangeSetName)
-		if events = changeSetEvents(changeSet); in.Filters.FailedEvents {
+		changeSet, err := a.engine.ChangeSet(in.ref(call), in.ChangeSetName)
+		if err != nil {
+			return out, in.worded(err, noStackBrackets)
+		}
+		events := changeSetEvents(changeSet)
+		if slices.Reverse(events); in.Filters.FailedEvents {
 			// The CDK takes each for a validation error, and shows the change set's own reason only if there is none.
 			events = slices.DeleteFunc(events, func(e operationEvent) bool { return e.ValidationStatus == "" })
 		}
+		out.OperationEvents, out.NextToken, err = page(events, in.NextToken, pageSize, func(e operationEvent) string { return e.EventID }, show)
+		return out, err
 	case in.StackName != "":
-		events, err = a.stackOperationEvents(in.ref(call))
+		s, err = a.engine.Stack(in.ref(call))
 	case in.OperationID != "":
-		events, err = a.findOperationEvents(call, in.OperationID)
+		s, err = a.stackOfOperation(call, in.OperationID)
 	default:
 		err = diag.Invalid("One of StackName, ChangeSetName or OperationId must be specified.")
 	}
 	if err != nil {
 		return out, in.worded(err, noStackBrackets)
 	}
-	slices.Reverse(events)
-	out.OperationEvents, out.NextToken, err = page(events, in.NextToken, pageSize, func(e operationEvent) string { return e.EventID },
-		func(e operationEvent) (operationEvent, bool) {
-			return e, (in.OperationID == "" || e.OperationID == in.OperationID) && (!in.Filters.FailedEvents || e.isFailure())
-		})
+	out.OperationEvents, out.NextToken, err = take(a.operationEvents(s, in.NextToken, in.OperationID), pageSize,
+		func(e operationEvent) string { return e.place }, show)
 	return out, err
 }
 
-func (a api) findOperationEvents(call *wire.Call, operationID string) ([]operationEvent, error) {
-	stacks, err := a.engine.Stacks(call.Scope)
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range stacks {
-		if slices.ContainsFunc(s.History, func(entry stack.OperationEntry) bool { return entry.ID == operationID }) {
-			return a.stackOperationEvents(engine.ByID(s.ID))
+func (a api) stackOfOperation(call *wire.Call, operationID string) (stack.Stack, error) {
+	for s, err := range a.engine.EachStack(call.Scope, "", true) {
+		if err != nil || slices.ContainsFunc(s.History, func(entry stack.OperationEntry) bool { return entry.ID == operationID }) {
+			return s, err
 		}
 	}
-	return nil, diag.Invalid("Operation [%s] does not exist", operationID)
+	return stack.Stack{}, diag.Invalid("Operation [%s] does not exist", operationID)
 }
 
-// stackOperationEvents returns a stack's events, oldest first. The event that starts
+// operationEvents visits a stack's events, newest first, from a token on. It ends where an operation, if one is named, began.
+func (a api) operationEvents(s stack.Stack, token, operationID string) iter.Seq2[operationEvent, error] {
+	const place = "%d-%d" // an event's number, and which of those that it is shown as
+	return func(yield func(operationEvent, error) bool) {
+		number, part, isWithin := s.EventCount, 0, false
+		if _, err := fmt.Sscanf(token, place, &number, &part); token != "" && (err != nil || number < 0 || number >= s.EventCount) {
+			yield(operationEvent{}, invalidToken())
+			return
+		}
+		for event, err := range a.engine.EventsBefore(s, number+1) {
+			if isWithin && event.Operation.ID != operationID {
+				return
+			}
+			isWithin = operationID != "" && event.Operation.ID == operationID
+			var shown []operationEvent
+			if err == nil {
+				shown, err = a.operationEventsOf(s, event)
+			}
+			if err != nil {
+				yield(operationEvent{}, err)
+				return
+			}
+			for i, e := range slices.Backward(shown) {
+				if e.place = fmt.Sprintf(place, event.Number, i); (event.Number != number || i <= part) && !yield(e, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// operationEventsOf returns what an event is shown as, oldest first. The one that starts
 // an automatic rollback also ends the operation that failed.
-func (a api) stackOperationEvents(ref engine.Ref) ([]operationEvent, error) {
-	s, err := a.engine.Stack(ref)
-	if err != nil {
-		return nil, err
+func (a api) operationEventsOf(s stack.Stack, event stack.Event) (events []operationEvent, err error) {
+	shown := operationEvent{stackEvent: eventOf(s, event), OperationType: event.Operation.Type, EventType: "PROGRESS_EVENT"}
+	if event.LogicalID != "" {
+		if event.Status.IsFailure() {
+			shown.EventType = "PROVISIONING_ERROR"
+		}
+		return []operationEvent{shown}, nil
 	}
-	history, err := a.engine.Events(s, 0, s.EventCount)
-	var events []operationEvent
+	// opening is of the operation that was under way until this event.
 	var opening operationEvent
-	for _, event := range history {
-		shown := operationEvent{stackEvent: eventOf(s, event), OperationType: event.Operation.Type, EventType: "PROGRESS_EVENT"}
-		if event.LogicalID != "" {
-			if event.Status.IsFailure() {
-				shown.EventType = "PROVISIONING_ERROR"
-			}
-			events = append(events, shown)
-			continue
+	for previous, err := range a.engine.EventsBefore(s, event.Number) {
+		if err == nil {
+			previous, err = a.engine.Opening(s, previous)
 		}
-		if event.Trouble != nil {
-			events = append(events, validationEvents(opening, event.Trouble.Validations)...)
+		if err != nil {
+			return nil, err
 		}
-		shown.EventType, shown.OperationStatus = "STACK_EVENT", operationStatus(event)
-		if shown.OperationID != opening.OperationID {
-			if event.Operation.Automatic {
-				failed := opening
-				failed.EventID, failed.OperationStatus, failed.ResourceStatus = opening.OperationID, "FAILED", ""
-				failed.ResourceStatusReason, failed.Timestamp, failed.EndTime = event.Reason, event.Timestamp(), event.Timestamp()
-				events = append(events, failed)
-			}
-			opening = shown
-			opening.StartTime = event.Timestamp()
-		}
-		if shown.StartTime = opening.StartTime; !event.Status.IsBusy() {
-			shown.EndTime = event.Timestamp()
-		}
-		events = append(events, shown)
+		opening = operationEvent{stackEvent: eventOf(s, previous), OperationType: previous.Operation.Type, EventType: "STACK_EVENT", StartTime: previous.Timestamp()}
+		break
 	}
-	return events, err
+	if event.Trouble != nil {
+		events = validationEvents(opening, event.Trouble.Validations)
+	}
+	shown.EventType, shown.OperationStatus, shown.StartTime = "STACK_EVENT", operationStatus(event), opening.StartTime
+	if shown.OperationID != opening.OperationID || opening.StartTime.IsZero() {
+		if shown.StartTime = event.Timestamp(); event.Operation.Automatic {
+			failed := opening
+			failed.EventID, failed.OperationStatus, failed.ResourceStatus = opening.OperationID, "FAILED", ""
+			failed.ResourceStatusReason, failed.Timestamp, failed.EndTime = event.Reason, event.Timestamp(), event.Timestamp()
+			events = append(events, failed)
+		}
+	}
+	if !event.Status.IsBusy() {
+		shown.EndTime = event.Timestamp()
+	}
+	return append(events, shown), nil
 }
 
 func operationStatus(event stack.Event) string {

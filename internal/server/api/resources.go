@@ -58,15 +58,11 @@ func (a api) describeStackResource(_ context.Context, call *wire.Call, in resour
 }
 
 func (a api) resource(call *wire.Call, in resourceInput) (stack.Stack, stack.Resource, error) {
-	s, resources, err := a.engine.Resources(in.ref(call))
-	if err != nil {
-		return s, stack.Resource{}, in.worded(err, noStackQuoted)
+	s, resource, err := a.engine.Resource(in.ref(call), in.LogicalResourceID)
+	if err == nil && resource.LogicalID == "" {
+		return s, resource, diag.Invalid("Resource %s does not exist for stack %s", in.LogicalResourceID, in.StackName)
 	}
-	i := slices.IndexFunc(resources, func(r stack.Resource) bool { return r.LogicalID == in.LogicalResourceID })
-	if i < 0 {
-		return s, stack.Resource{}, diag.Invalid("Resource %s does not exist for stack %s", in.LogicalResourceID, in.StackName)
-	}
-	return s, resources[i], nil
+	return s, resource, in.worded(err, noStackQuoted)
 }
 
 type resourcesOutput struct{ StackResources []stackResource }
@@ -95,11 +91,10 @@ func (a api) describeStackResources(_ context.Context, call *wire.Call, in resou
 func logicalID(r stack.Resource) string { return r.LogicalID }
 
 func (a api) owner(call *wire.Call, physicalID string) (engine.Ref, error) {
-	stacks, err := a.engine.Stacks(call.Scope)
-	if err != nil {
-		return engine.Ref{}, err
-	}
-	for _, s := range stacks {
+	for s, err := range a.engine.EachStack(call.Scope, "", false) {
+		if err != nil {
+			return engine.Ref{}, err
+		}
 		_, resources, err := a.engine.Resources(engine.ByID(s.ID))
 		if err != nil || slices.ContainsFunc(resources, func(r stack.Resource) bool { return r.PhysicalID == physicalID && r.Bound != 0 }) {
 			return engine.ByID(s.ID), err

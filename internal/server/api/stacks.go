@@ -154,12 +154,10 @@ func stackID(s stack.Stack) string { return s.ID }
 
 func (a api) describeStacks(ctx context.Context, call *wire.Call, in listInput) (out describeStacksOutput, err error) {
 	if in.StackName == "" {
-		stacks, err := a.engine.Stacks(call.Scope)
-		if err == nil {
-			out.Stacks, out.NextToken, err = page(stacks, in.NextToken, pageSize, stackID, func(s stack.Stack) (stackDescription, bool) {
+		out.Stacks, out.NextToken, err = take(a.engine.EachStack(call.Scope, in.NextToken, false), pageSize, stackID,
+			func(s stack.Stack) (stackDescription, bool) {
 				return descriptionOf(s), s.Status != stack.DeleteComplete
 			})
-		}
 		return out, err
 	}
 	s, err := a.engine.Stack(in.ref(call))
@@ -181,12 +179,11 @@ type listStacksOutput struct {
 }
 
 func (a api) listStacks(_ context.Context, call *wire.Call, in listStacksInput) (out listStacksOutput, err error) {
-	stacks, err := a.engine.Stacks(call.Scope)
-	if err == nil {
-		out.StackSummaries, out.NextToken, err = page(stacks, in.NextToken, pageSize, stackID, func(s stack.Stack) (stackSummary, bool) {
-			return summaryOf(s), len(in.StackStatusFilter) == 0 || slices.Contains(in.StackStatusFilter, s.Status)
-		})
+	isListed := func(status stack.Status) bool {
+		return len(in.StackStatusFilter) == 0 || slices.Contains(in.StackStatusFilter, status)
 	}
+	out.StackSummaries, out.NextToken, err = take(a.engine.EachStack(call.Scope, in.NextToken, isListed(stack.DeleteComplete)), pageSize, stackID,
+		func(s stack.Stack) (stackSummary, bool) { return summaryOf(s), isListed(s.Status) })
 	return out, err
 }
 
@@ -198,11 +195,8 @@ type listExportsOutput struct {
 }
 
 func (a api) listExports(_ context.Context, call *wire.Call, in listInput) (out listExportsOutput, err error) {
-	exports, err := a.engine.Exports(call.Scope)
-	if err == nil {
-		out.Exports, out.NextToken, err = page(exports, in.NextToken, pageSize, func(e stack.Export) string { return e.Name },
-			func(e stack.Export) (export, bool) { return export{e.StackID, e.Name, e.Value.Text()}, true })
-	}
+	out.Exports, out.NextToken, err = take(a.engine.EachExport(call.Scope, in.NextToken), pageSize, func(e stack.Export) string { return e.Name },
+		func(e stack.Export) (export, bool) { return export{e.StackID, e.Name, e.Value.Text()}, true })
 	return out, err
 }
 

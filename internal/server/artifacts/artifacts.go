@@ -77,16 +77,27 @@ func Tidy(system *host.System, st stack.Stack) error {
 	}) {
 		return nil
 	}
-	return dropUnused(system, st.Scope, bucket)
-}
-
-func dropUnused(system *host.System, scope aws.Scope, bucket string) error {
 	system.Artifacts.Lock()
 	defer system.Artifacts.Unlock()
+	// It takes reading every stack, so where there are many it is done only once in so many deployments.
+	const revisionsPerDeployment = 32
+	countdown := store.Key{Bucket: "artifacts/countdowns", ID: bucket}
+	skips, _, err := store.Get[int](system.Store, countdown)
+	if skips--; skips < 0 && err == nil {
+		var revisions int
+		revisions, err = dropUnused(system, st.Scope, bucket)
+		skips = revisions / revisionsPerDeployment
+	}
+	system.Store.Append(store.Put(countdown, skips))
+	return err
+}
+
+// dropUnused returns how many revisions it has read.
+func dropUnused(system *host.System, scope aws.Scope, bucket string) (revisions int, _ error) {
 	// In this order, a file that goes from a hold to a stack meanwhile is seen in one of them.
 	keys, err := system.Cloud.S3.Keys(scope, bucket)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	unused := map[string][]string{} // by digest; any other key is the user's own
 	for _, key := range keys {
@@ -98,7 +109,7 @@ func dropUnused(system *host.System, scope aws.Scope, bucket string) error {
 	note := func(text string) { referred = append(referred, digests().FindAllString(text, -1)...) }
 	holds, err := store.List[hold](system.Store, holdsBucket)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for _, h := range holds {
 		if h.Until.IsZero() || time.Now().Before(h.Until) {
@@ -106,12 +117,13 @@ func dropUnused(system *host.System, scope aws.Scope, bucket string) error {
 		}
 	}
 	if err := eachLiveRevision(system, func(revision stack.Revision) {
+		revisions++
 		note(revision.Body + " " + revision.Processed)
 		for _, parameter := range revision.Settings.Parameters {
 			note(parameter.Value().JSON())
 		}
 	}); err != nil {
-		return err
+		return 0, err
 	}
 	// A nested template that is kept keeps what it names, even while it has no stack.
 	for ; len(referred) > 0; referred = referred[1:] {
@@ -123,12 +135,12 @@ func dropUnused(system *host.System, scope aws.Scope, bucket string) error {
 			}
 			text, err := system.Cloud.S3.Read(scope, s3.Location{Bucket: bucket, Key: key}, template.MaxBytes)
 			if err != nil {
-				return err
+				return 0, err
 			}
 			note(string(text))
 		}
 	}
-	return system.Cloud.S3.Remove(scope, bucket, slices.Concat(slices.Collect(maps.Values(unused))...))
+	return revisions, system.Cloud.S3.Remove(scope, bucket, slices.Concat(slices.Collect(maps.Values(unused))...))
 }
 
 // eachLiveRevision visits those that a stack has, could return to, or has a change set for.

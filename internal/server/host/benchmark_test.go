@@ -16,8 +16,8 @@ import (
 // caller makes calls through a host's handler, so a benchmark counts everything but the socket.
 type caller struct {
 	*testing.B
-	host    *host.Host
-	account string
+	host         *host.Host
+	dir, account string
 }
 
 func openCaller(b *testing.B, dir string) caller {
@@ -26,13 +26,21 @@ func openCaller(b *testing.B, dir string) caller {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = h.Close() })
-	return caller{b, h, "123456789012"}
+	return caller{b, h, dir, "123456789012"}
 }
 
 func (c caller) send(service, method, target, body string) string {
+	return c.answer(c.request(service, method, target, body))
+}
+
+func (c caller) request(service, method, target, body string) *http.Request {
 	request := httptest.NewRequestWithContext(c.Context(), method, "http://127.0.0.1"+target, strings.NewReader(body))
 	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+c.account+"/20260101/us-east-1/"+service+"/aws4_request")
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return request
+}
+
+func (c caller) answer(request *http.Request) string {
 	answer := httptest.NewRecorder()
 	if c.host.ServeHTTP(answer, request); answer.Code != http.StatusOK {
 		c.Fatal(answer.Body)
@@ -41,7 +49,10 @@ func (c caller) send(service, method, target, body string) string {
 }
 
 func (c caller) call(action, stack string, members ...string) string {
-	form := url.Values{"Action": {action}, "Version": {"2010-05-15"}, "StackName": {stack}}
+	form := url.Values{"Action": {action}, "Version": {"2010-05-15"}}
+	if stack != "" {
+		form.Set("StackName", stack)
+	}
 	for i := 0; i < len(members); i += 2 {
 		form.Set(members[i], members[i+1])
 	}
@@ -58,9 +69,14 @@ func (c caller) operate(status, action, stack string, members ...string) (id str
 	if !strings.Contains(answer, "<StackStatus>"+status) {
 		c.Fatal(answer)
 	}
-	_, id, _ = strings.Cut(answer, "<StackId>")
-	id, _, _ = strings.Cut(id, "<")
-	return id
+	return element(answer, "StackId")
+}
+
+// element returns the text of the first XML element with a name.
+func element(answer, name string) string {
+	_, text, _ := strings.Cut(answer, "<"+name+">")
+	text, _, _ = strings.Cut(text, "<")
+	return text
 }
 
 func (c caller) upload(key, body string) string {

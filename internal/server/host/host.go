@@ -14,6 +14,7 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/engine"
 	"formwork/internal/provider/remote"
+	"formwork/internal/store"
 )
 
 // Options say what to host.
@@ -42,7 +43,9 @@ type Options struct {
 // Host owns a state folder. It is an [http.Handler] without the guards that a listener needs; see [Host.Serve].
 type Host struct {
 	options Options
-	folder  *folder
+	// The records are in the folder, or if that is nil, in memory.
+	folder *folder
+	memory *store.Memory
 	// scratch holds objects' bytes: the state folder, or else a temporary one.
 	scratch string
 	// remote is nil unless resources are real.
@@ -55,9 +58,11 @@ type Host struct {
 
 // Open takes a state folder, and goes on with any operations that it holds. If
 // another process has it, the error is a [*BusyError].
-func Open(options Options) (_ *Host, err error) {
+func Open(options Options) (*Host, error) { return openWith(options, &store.Memory{}) }
+
+func openWith(options Options, memory *store.Memory) (_ *Host, err error) {
 	options.Catalog = cmp.Or(options.Catalog, catalog.New())
-	h := &Host{options: options, scratch: options.Dir}
+	h := &Host{options: options, scratch: options.Dir, memory: memory}
 	if options.Dir == "" {
 		h.scratch, err = os.MkdirTemp("", "formwork-")
 	} else {

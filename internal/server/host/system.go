@@ -60,7 +60,7 @@ type System struct {
 }
 
 func (h *Host) openSystem() (_ *System, err error) {
-	var backend store.Backend = &store.Memory{}
+	var backend store.Backend = h.memory
 	isNew := h.folder == nil || h.remote != nil && !HasState(h.folder.dir)
 	if h.folder != nil {
 		if backend, err = h.folder.openState(); err != nil {

@@ -20,8 +20,12 @@ type bucket struct {
 }
 
 // ensure stores an object unless it is there, and makes the bucket on first use.
-func (b bucket) ensure(ctx context.Context, key string, data []byte) error {
+func (b bucket) ensure(ctx context.Context, key string, read func() ([]byte, error)) error {
 	if found, err := b.request(ctx, http.MethodHead, key, nil); found || err != nil {
+		return err
+	}
+	data, err := read()
+	if err != nil {
 		return err
 	}
 	found, err := b.request(ctx, http.MethodHead, "", nil)

@@ -15,7 +15,7 @@ func Pull(ctx context.Context, c *control.Client, snapshot *pull.Snapshot) (view
 	detail, err := control.Call(ctx, c, (*action.Service).Pull, *snapshot)
 	for url, body := range snapshot.Templates {
 		if at, valid := s3.ParseURL(url); valid && err == nil {
-			err = bucket{c, snapshot.Scope, at.Bucket}.ensure(ctx, at.Key, []byte(body))
+			err = bucket{c, snapshot.Scope, at.Bucket}.ensure(ctx, at.Key, func() ([]byte, error) { return []byte(body), nil })
 		}
 	}
 	return detail, err

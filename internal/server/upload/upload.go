@@ -22,15 +22,16 @@ type Target struct {
 	// Client reaches the local cloud, whose bucket of artifacts takes them unless Put is set.
 	Client *control.Client
 	// Put stores a file in Bucket, on AWS.
-	Put    func(ctx context.Context, scope aws.Scope, key string, data []byte) error
+	Put    func(ctx context.Context, scope aws.Scope, key string, read func() ([]byte, error)) error
 	Bucket string
+	// Digests is as in [packaging.Options].
+	Digests string
 }
 
 // Package is a template whose local files are packaged, and not yet uploaded.
 type Package struct {
 	*packaging.Project
 	target  Target
-	name    string
 	options packaging.Options
 
 	// staged holds nested templates and included files by their addresses.
@@ -42,8 +43,8 @@ type Package struct {
 // Package packages a template for a scope's bucket of artifacts, and uploads nothing.
 // The folder is the one that the user named, if the template was found there.
 func (t Target) Package(ctx context.Context, scope aws.Scope, name, folder string, around packaging.Surroundings) (_ *Package, err error) {
-	p := &Package{target: t, name: name, staged: map[string]string{}}
-	p.options = packaging.Options{Surroundings: around, Folder: folder, Scope: scope, Bucket: local.ArtifactsBucket(scope), Upload: p.stage}
+	p := &Package{target: t, staged: map[string]string{}}
+	p.options = packaging.Options{Surroundings: around, Folder: folder, Digests: t.Digests, Scope: scope, Bucket: local.ArtifactsBucket(scope), Upload: p.stage}
 	if t.Put != nil {
 		p.options.Bucket, p.options.IsOnAWS = t.Bucket, true
 	}
@@ -76,26 +77,17 @@ func (p *Package) Fill(request *action.DeployRequest) {
 
 // Upload stores the package's files.
 func (p *Package) Upload(ctx context.Context) error {
-	if p.size > mostKept {
-		options := p.options
-		options.Upload = p.upload
-		again, err := packaging.Package(ctx, p.name, options)
-		if err == nil && again.File.Text != p.File.Text {
-			return diag.Invalid("the files of %s changed while it was being deployed; run it again", p.name)
-		}
-		return new(redact.Secrets).Refusal(err)
-	}
 	for _, object := range p.objects {
 		if err := p.upload(ctx, object); err != nil {
-			return err
+			return new(redact.Secrets).Refusal(err)
 		}
 	}
 	return nil
 }
 
 func (p *Package) upload(ctx context.Context, object packaging.Object) error {
-	if p.target.Put != nil {
-		return p.target.Put(ctx, p.options.Scope, object.Key, object.Data)
+	if p.target.Put == nil {
+		return bucket{p.target.Client, p.options.Scope, p.options.Bucket}.ensure(ctx, object.Key, object.Read)
 	}
-	return bucket{p.target.Client, p.options.Scope, p.options.Bucket}.ensure(ctx, object.Key, object.Data)
+	return p.target.Put(ctx, p.options.Scope, object.Key, object.Read)
 }

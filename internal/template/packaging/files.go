@@ -64,13 +64,13 @@ func unreadable(name string, err error) error {
 	return diag.Invalid("%s cannot be read: %v", name, err)
 }
 
-// bundle returns the bytes to upload for code or data, and a name for them.
-func (p *packager) bundle(u upload, alias string) ([]byte, string, error) {
+// bundle lists the files of some code or data.
+func (p *packager) bundle(u upload, alias string) (source, error) {
 	info, err := os.Stat(p.Path(u.name))
 	if err != nil {
-		return nil, "", unreadable(u.name, err)
+		return source{}, unreadable(u.name, err)
 	}
-	l := &listing{packager: p, root: u.name}
+	l := &listing{packager: p, root: u.name, fingerprint: newFingerprint()}
 	l.excluded, _ = os.Stat(p.bounds.state) // nil matches nothing
 	if info.IsDir() {
 		err = l.add("", nil)
@@ -80,23 +80,18 @@ func (p *packager) bundle(u upload, alias string) ([]byte, string, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, "", err
+		return source{}, err
 	case len(l.entries) == 0:
-		return nil, "", diag.Invalid("%s holds no files", u.name)
+		return source{}, diag.Invalid("%s holds no files", u.name)
 	case !info.IsDir() && (u.content == asIs || isZip(p.Path(u.name))):
-		data, err := os.ReadFile(p.Path(u.name))
-		if err != nil {
-			return nil, "", unreadable(u.name, err)
-		}
-		return data, keyName(alias), nil
+		return source{keyName(alias), l.memo(u), func() ([]byte, error) { return l.read(filepath.Base(u.name)) }}, nil
 	}
-	data, err := l.zip()
-	return data, keyName(alias) + ".zip", err
+	return source{keyName(alias) + ".zip", l.memo(u), l.zip}, nil
 }
 
 // Zip returns a folder as an archive, as it would be uploaded.
 func (b Bounds) Zip(ctx context.Context, folder string) ([]byte, error) {
-	l := &listing{packager: &packager{ctx: ctx, bounds: b}, root: folder}
+	l := &listing{packager: &packager{ctx: ctx, bounds: b}, root: folder, fingerprint: newFingerprint()}
 	if err := l.add("", nil); err != nil {
 		return nil, err
 	}
@@ -125,10 +120,11 @@ func isZip(path string) bool {
 // listing is the files of one zip, in order of their names.
 type listing struct {
 	*packager
-	root     string
-	excluded fs.FileInfo
-	entries  []*zip.FileHeader
-	size     int64
+	root        string
+	excluded    fs.FileInfo
+	entries     []*zip.FileHeader
+	size        int64
+	fingerprint *fingerprint
 }
 
 // isClutter reports whether a folder is a tool's own. It changes without the code, and may hold secrets.
@@ -170,6 +166,7 @@ func (l *listing) addFile(entry string, info fs.FileInfo) error {
 	if l.size += info.Size() + perEntry; l.size > MaxBytes {
 		return diag.Invalid("%s holds more than the limit of %d MB", l.root, MaxBytes>>20)
 	}
+	l.fingerprint.add(entry, info)
 	l.entries = append(l.entries, zipHeader(entry, info.Mode()))
 	return nil
 }
@@ -184,15 +181,15 @@ func zipHeader(entry string, mode fs.FileMode) *zip.FileHeader {
 	return header
 }
 
-func (l *listing) zip() ([]byte, error) {
-	return zipOf(l.entries, func(entry string) ([]byte, error) {
-		name := filepath.Join(l.root, entry)
-		data, err := os.ReadFile(l.Path(name))
-		if err != nil {
-			return nil, unreadable(name, err)
-		}
-		return data, l.ctx.Err()
-	})
+func (l *listing) zip() ([]byte, error) { return zipOf(l.entries, l.read) }
+
+func (l *listing) read(entry string) ([]byte, error) {
+	name := filepath.Join(l.root, entry)
+	data, err := os.ReadFile(l.Path(name))
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	return data, l.ctx.Err()
 }
 
 func zipOf(entries []*zip.FileHeader, read func(entry string) ([]byte, error)) ([]byte, error) {
@@ -203,7 +200,7 @@ func zipOf(entries []*zip.FileHeader, read func(entry string) ([]byte, error)) (
 		if err != nil {
 			return nil, err
 		}
-		w, err := archive.CreateHeader(header)
+		w, err := archive.CreateHeader(new(*header)) // the archive writes in it
 		if err == nil {
 			_, err = w.Write(data)
 		}

@@ -9,9 +9,7 @@ package packaging
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -42,6 +40,9 @@ type Options struct {
 	// IsOnAWS refuses an image that is not pushed. The local cloud takes it, since it runs none.
 	IsOnAWS bool
 
+	// Digests is a folder in which to remember what files came to, so that they are not read again until they change.
+	Digests string
+
 	Scope  aws.Scope
 	Bucket string
 	// Upload takes each object that belongs in Bucket.
@@ -50,10 +51,20 @@ type Options struct {
 
 // Object is a packaged file. The same key always has the same data.
 type Object struct {
-	Key  string
+	Key string
+	// Data is nil if the key was remembered, or if it has been let go. See [Object.Read].
 	Data []byte
+	read func() ([]byte, error)
 	// Address is how templates name it, if CloudFormation itself reads it: a nested template or an included file.
 	Address string
+}
+
+// Read returns the object's data, which it makes again if need be.
+func (o Object) Read() ([]byte, error) {
+	if o.Data != nil {
+		return o.Data, nil
+	}
+	return o.read()
 }
 
 // Project is a template whose local files have been uploaded.
@@ -247,25 +258,47 @@ func (p *packager) upload(u upload, alias string) (string, error) {
 	if key, done := p.uploaded[u]; done {
 		return key, nil
 	}
-	data, name, err := p.load(u, alias)
+	from, err := p.load(u, alias)
 	if err != nil {
 		return "", err
 	}
-	digest := sha256.Sum256(data)
-	key := fmt.Sprintf("%x/%s", digest[:16], name)
-	if p.uploaded[u] = key; p.Findings.HasErrors() {
-		return key, nil
+	var object Object
+	digest, isKnown := from.memo.recall()
+	if !isKnown {
+		if object.Data, err = from.read(); err != nil {
+			return "", err
+		}
+		digest = digestOf(object.Data)
+		from.memo.keep(digest)
 	}
-	return key, cmp.Or(p.ctx.Err(), p.Upload(p.ctx, Object{key, data, p.address(key, u.content)}))
+	object.Key = digest + "/" + from.name
+	object.Address, object.read = p.address(object.Key, u.content), func() ([]byte, error) {
+		data, err := from.read()
+		if err == nil && digestOf(data) != digest {
+			from.memo.keep("")
+			return nil, diag.Invalid("%s changed while it was being deployed; run it again", u.name)
+		}
+		return data, err
+	}
+	if p.uploaded[u] = object.Key; p.Findings.HasErrors() {
+		return object.Key, nil
+	}
+	return object.Key, cmp.Or(p.ctx.Err(), p.Upload(p.ctx, object))
 }
 
-// load returns an upload's bytes and the name that its key ends in.
-func (p *packager) load(u upload, alias string) (data []byte, name string, err error) {
+// source is the way to an upload's bytes.
+type source struct {
+	// name is what its key ends in.
+	name string
+	memo memo
+	read func() ([]byte, error)
+}
+
+func (p *packager) load(u upload, alias string) (_ source, err error) {
 	var file *diag.File
 	switch {
 	case u.esbuild != "":
-		data, err = p.esbuild(u)
-		return data, keyName(alias) + ".zip", err
+		return source{name: keyName(alias) + ".zip", read: func() ([]byte, error) { return p.esbuild(u) }}, nil
 	case u.content == nested:
 		file, err = p.template(u.name, alias)
 	case u.content == included:
@@ -275,8 +308,5 @@ func (p *packager) load(u upload, alias string) (data []byte, name string, err e
 	default:
 		return p.bundle(u, alias)
 	}
-	if err != nil {
-		return nil, "", err
-	}
-	return []byte(file.Text), alias, nil
+	return source{name: alias, read: func() ([]byte, error) { return []byte(file.Text), nil }}, err
 }

@@ -149,7 +149,7 @@ func places(group cloud.Row) (property string, names []string) {
 }
 
 // atOnce is how many instances a group launches or terminates in one transaction, which keeps all other callers waiting.
-const atOnce = 4
+const atOnce = 2
 
 // isScaled reports whether a group has its desired capacity, or can come no closer to it.
 func isScaled(tx *cloud.Tx, group cloud.Row) bool {

@@ -97,11 +97,7 @@ func (s *Service) list(scope aws.Scope, in listQuery, from string, show func(*li
 	within.From = max(within.From, from)
 	for goOn := err == nil && out.MaxKeys > 0; goOn; {
 		goOn = false
-		for write, err := range bs.store.Scan(bs.key("").Bucket, within) {
-			var o object
-			if err == nil {
-				o, err = store.Share[object](write)
-			}
+		for o, err := range store.Each[object](bs.store, bs.key("").Bucket, within) {
 			if err != nil {
 				return nil, err
 			}

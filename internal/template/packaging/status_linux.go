@@ -1,0 +1,12 @@
+package packaging
+
+import (
+	"io/fs"
+	"syscall"
+	"time"
+)
+
+func statusOf(info fs.FileInfo) (changed time.Time, inode uint64) {
+	status := info.Sys().(*syscall.Stat_t)
+	return time.Unix(status.Ctim.Unix()), status.Ino
+}
