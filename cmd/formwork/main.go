@@ -15,10 +15,10 @@ import (
 
 func main() {
 	guest.Main()
-	// Collect garbage when it reaches 12 MB and half of the live heap. By default the collector
+	// Collect garbage when it reaches 24 MB and half of the live heap. By default the collector
 	// would run many times in one small deployment, and let a server's heap double.
 	// The ballast's pages are never touched, so they take no memory.
-	ballast := make([]byte, 24<<20)
+	ballast := make([]byte, 48<<20)
 	debug.SetGCPercent(50)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once

@@ -155,7 +155,7 @@ func (a *app) prepare(ctx context.Context, client *control.Client, f *deployFlag
 }
 
 func (a *app) surroundings() packaging.Surroundings {
-	around := packaging.Surroundings{Dir: a.Dir, State: a.stateName(), Allowed: a.allowedPaths, Parser: &a.parser}
+	around := packaging.Surroundings{Dir: packaging.Surroundings{Dir: a.Dir}.Path("."), State: a.stateName(), Allowed: a.allowedPaths, Parser: &a.parser}
 	for _, text := range a.maps {
 		cut := strings.LastIndex(text, "=")
 		around.Maps = append(around.Maps, packaging.Map{Prefix: text[:max(cut, 0)], Folder: text[cut+1:]})

@@ -60,6 +60,9 @@ func (tx *Tx) referrals(c *Change) (references []catalog.Reference) {
 
 // judge completes what the rules are told of a change, and returns their refusal of it, if they have one.
 func (tx *Tx) judge(c *Change, change rule.Change) error {
+	if tx.isSeed {
+		return nil
+	}
 	change.Action, change.Record, change.Old, change.ByStack = actionOf(c.Action), tx.record(c.Row), c.Old.Model, c.ByStack()
 	if !c.Assumed {
 		change.State = rule.Live // its own unknown properties hide only themselves

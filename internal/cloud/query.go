@@ -89,7 +89,7 @@ func (tx *Tx) index(typeName string, by Index) *index {
 			x.move(nil, row, nil)
 		}
 	}
-	if x.isUsed = true; !x.isSaved && x.ids.Len() >= largeIndex && !c.config.Rehearsal && !c.config.ReadOnly {
+	if x.isUsed = true; !x.isSaved && max(x.ids.Len(), len(t.ordered)) >= largeTable && !c.config.Rehearsal && !c.config.ReadOnly {
 		c.large[x] = true
 	}
 	return x

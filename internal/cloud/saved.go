@@ -7,8 +7,8 @@ import (
 	"formwork/internal/store"
 )
 
-// largeIndex is the size from which an index is saved. A smaller one is soon made again.
-const largeIndex = 128
+// largeTable is the size from which a table's indexes are saved. Those of a smaller one are soon made again.
+const largeTable = 128
 
 const savedBucket = "cloud/indexes"
 
@@ -58,7 +58,7 @@ func (c *Cloud) readSaved() error {
 // saveLarge saves the indexes that a transaction has found to be large. It runs once that has ended, one way or the other.
 func (c *Cloud) saveLarge() {
 	for x := range c.large {
-		if delete(c.large, x); x.table.index(x.name) != x || x.ids.Len() < largeIndex {
+		if delete(c.large, x); x.table.index(x.name) != x {
 			continue // it has been undone
 		}
 		s := savedIndex{x.table.bucket, x.name, thisBuild()}

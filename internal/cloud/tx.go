@@ -24,6 +24,8 @@ type Tx struct {
 	cloud *Cloud
 	log   *log
 	rng   *rng
+	// isSeed says that AWS itself is making what an account starts with, which no rule judges.
+	isSeed bool
 }
 
 type log struct {
@@ -58,7 +60,7 @@ const (
 )
 
 // In returns the same transaction, seen from another scope.
-func (tx *Tx) In(scope aws.Scope) *Tx { return &Tx{scope, tx.cloud, tx.log, tx.rng} }
+func (tx *Tx) In(scope aws.Scope) *Tx { return &Tx{scope, tx.cloud, tx.log, tx.rng, tx.isSeed} }
 
 // Try runs work, and undoes what it did unless it returns nil.
 func (tx *Tx) Try(work func() error) error {
@@ -124,7 +126,7 @@ func (tx *Tx) runSeed(s *seed) {
 	}
 	if marks := tx.In(home); !marks.Get(seededKind, s.name).Exists() {
 		marks.Put(Row{Type: seededKind, ID: s.name})
-		if err := s.fill(&Tx{tx.Scope, tx.cloud, tx.log, &rng{seed: home.Account + home.Region + s.name}}); err != nil {
+		if err := s.fill(&Tx{tx.Scope, tx.cloud, tx.log, &rng{seed: home.Account + home.Region + s.name}, true}); err != nil {
 			tx.fail(fmt.Errorf("setting up %s for a new account: %s", s.name, err.Error()))
 		}
 	}

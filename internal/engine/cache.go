@@ -110,7 +110,7 @@ func (e *Engine) openStack(id string) (*liveStack, error) {
 	if err != nil || s.resources != nil {
 		return s, err
 	}
-	if s.recent, _, err = store.Get[[]stack.Event](e.config.Store, eventsKey(id, s.EventCount)); err != nil {
+	if s.recent, _, err = store.Get[stack.Batch](e.config.Store, eventsKey(id, s.EventCount)); err != nil {
 		return nil, err
 	}
 	records, err := store.List[*stack.Resource](e.config.Store, resourcesBucket(id))

@@ -136,7 +136,7 @@ func (e *Engine) appendEvent(s *liveStack, event stack.Event) stack.Event {
 }
 
 func (s *liveStack) recentEvents() store.Write {
-	return store.Put(key(s.eventsBucket, batchOf(s.recent[0].Number)), s.recent)
+	return store.Put(key(s.eventsBucket, batchOf(s.recent[0].Number)), stack.Batch(s.recent))
 }
 
 // setStatus changes a stack's status, with an event.

@@ -51,6 +51,9 @@ func (e *Engine) AllStacks() (all []stack.Stack, err error) {
 	return all, nil
 }
 
+// Busy returns the ids of the stacks on which an operation was started, and is still open.
+func (e *Engine) Busy() ([]string, error) { return store.List[string](e.config.Store, RunningBucket) }
+
 // Named returns the ids of the stacks that have a name, in any scope.
 func (e *Engine) Named(name string) ([]string, error) {
 	return store.List[string](e.config.Store, namesBucket(name))
@@ -145,7 +148,7 @@ func (e *Engine) eventBatch(stackID string, first int) (batch []stack.Event, err
 	}
 	e.unlock()
 	if batch == nil {
-		batch, _, err = store.Get[[]stack.Event](e.config.Store, eventsKey(stackID, first))
+		batch, _, err = store.Get[stack.Batch](e.config.Store, eventsKey(stackID, first))
 	}
 	return batch, err
 }

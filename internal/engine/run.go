@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"formwork/internal/stack"
 	"formwork/internal/store"
 )
 
@@ -30,6 +31,8 @@ type run struct {
 	outside  int
 	// alarms go off in real time.
 	alarms []alarm
+	// isDeletingMany says that an early commit would only write, whole, what is about to be erased. The run's own goroutine sets it.
+	isDeletingMany bool
 
 	wake chan struct{}
 	// dozing ends when the run first has nothing to wait for but real time.
@@ -120,6 +123,8 @@ func (r *run) loop() {
 		}
 		if idle {
 			r.sleep(until)
+		} else if !r.isDeletingMany {
+			r.config.Store.Hasten()
 		}
 	}
 	// Nobody may ask after the stack again, so its end must not wait for the next caller.
@@ -130,7 +135,7 @@ func (r *run) loop() {
 
 // A run keeps the engine, and the store's next commit, from others for a turn. That ends early if anyone is waiting for either.
 const (
-	longestTurn  = 10 * time.Millisecond
+	longestTurn  = 2 * time.Millisecond
 	shortestTurn = 200 * time.Microsecond
 )
 
@@ -171,6 +176,8 @@ func (r *run) turn() (finished, idle bool, until time.Time) {
 			break // a topic must hear of an event before the next step can delete it
 		}
 	}
+	const many = 64
+	r.isDeletingMany = r.root.Status == stack.DeleteInProgress && len(r.due) > many
 	return false, false, until
 }
 

@@ -157,7 +157,7 @@ func (found secretTexts) addStack(records *store.Store, stackID string) error {
 	for _, revision := range revisions {
 		found.addParameters(revision.Settings.Parameters)
 	}
-	batches, err := store.List[[]stack.Event](records, eventsBucket(stackID))
+	batches, err := store.List[stack.Batch](records, eventsBucket(stackID))
 	for _, event := range slices.Concat(batches...) {
 		found.add(event.Properties)
 	}

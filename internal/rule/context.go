@@ -37,6 +37,8 @@ type Context struct {
 	related    []int
 	consulted  []string
 	violations []Violation
+	// isParticular says that the run has asked for more than single properties; see [Context.soughtInVain].
+	isParticular bool
 }
 
 // doubts is what the reads so far mean for a verdict.
@@ -53,7 +55,7 @@ func (d doubts) join(other doubts) doubts {
 func (c *Context) run(r *Rule) []Violation {
 	c.Resource, c.rule, c.doubts, c.consulted, c.violations = Resource{c: c}, r, doubts{}, nil, nil
 	c.nodes, c.records, c.reads, c.related = c.nodes[:0], append(c.records[:0], c.change.Record), c.reads[:0], c.related[:0]
-	c.here = none
+	c.here, c.isParticular = none, false
 	r.Check(c)
 	return c.violations
 }
@@ -65,11 +67,17 @@ func (c *Context) release() {
 	c.change, c.world, c.violations = Change{}, nil, nil
 }
 
+// particulars returns the change, for reading anything of it but its kind and single properties.
+func (c *Context) particulars() *Change {
+	c.isParticular = true
+	return &c.change
+}
+
 // IsCreate reports whether the resource is new.
 func (c *Context) IsCreate() bool { return c.change.Action == Create }
 
 // Now returns the time of the change.
-func (c *Context) Now() time.Time { return c.change.Now }
+func (c *Context) Now() time.Time { return c.particulars().Now }
 
 // ByStack reports whether a stack asks for the change, and not a service's own API.
 func (c *Context) ByStack() bool { return c.change.ByStack }
@@ -100,7 +108,7 @@ func (c *Context) OthersLike(text, typeName string, keys ...string) iter.Seq[Res
 func (c *Context) Action() Action { return c.change.Action }
 
 // Caller returns the stack's role, if it acts with one.
-func (c *Context) Caller() Caller { return c.change.Caller }
+func (c *Context) Caller() Caller { return c.particulars().Caller }
 
 // Policy returns the policy of the resource that an ARN lies in, as [Cursor.Known] does.
 func (c *Context) Policy(arn string) value.Value {
@@ -154,7 +162,7 @@ func (c *Context) separately(count int, turn func(i int) (goOn bool)) {
 // its secrets masked, and does not count as read. The result is valid until the next call.
 func (c *Context) Fail(at Cursor, args ...any) *Violation {
 	// What was accepted before is not judged again, or a new rule would block every update of an old resource.
-	isStale := c.change.Action == Update && c.change.Stage == AtStart && c.rule.On != Update && !c.sawChange
+	isStale := c.particulars().Action == Update && c.change.Stage == AtStart && c.rule.On != Update && !c.sawChange
 	if c.isBlind || isStale || slices.Contains(c.guesses, diag.Guess{Name: value.Unknowable}) || len(c.violations) == maxViolations {
 		return new(Violation)
 	}

@@ -113,7 +113,10 @@ func (r Cursor) path() (path value.Path) {
 }
 
 // String shows the value in a message. It masks secrets, and is not a read.
-func (r Cursor) String() string { return r.node().value.String() }
+func (r Cursor) String() string {
+	r.c.isParticular = r.c.isParticular || r.node().parent == none
+	return r.node().value.String()
+}
 
 // Exists reports whether there is a value, be it empty.
 func (r Cursor) Exists() bool { return !r.read(presence).IsAbsent() }

@@ -13,7 +13,7 @@ import (
 
 // Schema is the Check of a rule that has the id of a kind of [catalog.Problem].
 func Schema(c *Context) {
-	problems := c.change.Problems
+	problems := c.particulars().Problems
 	c.separately(len(problems), func(i int) bool {
 		problem := &problems[i]
 		if problem.Rule != c.rule.ID {
@@ -53,7 +53,7 @@ func GuessesBehind(problem catalog.Problem, properties value.Value) []diag.Guess
 // References visits each property that holds the id of another resource, or should. The turns are separate; see [Cursor.Each].
 func (c *Context) References() iter.Seq2[catalog.Reference, Cursor] {
 	return func(yield func(catalog.Reference, Cursor) bool) {
-		references := c.change.References
+		references := c.particulars().References
 		c.separately(len(references), func(i int) bool { return yield(references[i], c.Get().At(references[i].Path)) })
 	}
 }

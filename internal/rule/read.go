@@ -21,7 +21,7 @@ const (
 // read returns the value, and notes what looking at it means for the verdict.
 func (r Cursor) read(depth depth) value.Value {
 	c, n := r.c, r.node()
-	c.isBlind = c.isBlind || r.isHidden(depth)
+	c.isBlind, c.isParticular = c.isBlind || r.isHidden(depth), c.isParticular || n.parent == none
 	c.sawChange = c.sawChange || c.change.Action == Update && n.record == self && !n.isOld && differs(n.before, n.value, depth)
 	c.guesses = r.appendGuesses(c.guesses, depth)
 	if depth == content && n.value.IsScalar() && n.parent != none {

@@ -14,11 +14,14 @@ type Resource struct {
 	i int
 }
 
-func (r Resource) record() *Record { return &r.c.records[r.i] }
+func (r Resource) record() *Record {
+	r.c.isParticular = true
+	return &r.c.records[r.i]
+}
 
 // Get returns a cursor at some keys in the resource's properties.
 func (r Resource) Get(keys ...string) Cursor {
-	root := node{parent: none, record: r.i, value: r.record().Model}
+	root := node{parent: none, record: r.i, value: r.c.records[r.i].Model}
 	if r.i == self {
 		root.before = r.c.change.Old
 	}
@@ -37,7 +40,7 @@ func (r Resource) ID() string { return r.record().ID }
 func (r Resource) String() string { return r.record().Ref }
 
 // Type returns the resource's type.
-func (r Resource) Type() string { return r.record().Type }
+func (r Resource) Type() string { return r.c.records[r.i].Type }
 
 // Scope returns the resource's account and region.
 func (r Resource) Scope() aws.Scope { return r.record().Scope }

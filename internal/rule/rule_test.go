@@ -3,9 +3,12 @@ package rule_test
 import (
 	"fmt"
 	"iter"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"formwork/internal/aws"
 	"formwork/internal/rule"
@@ -178,5 +181,40 @@ func TestOnlyARuleWithEvidenceThatIsOnRefuses(t *testing.T) {
 	}
 	if text := fmt.Sprint(verdict); strings.Contains(text, "hunter2") {
 		t.Errorf("the secret shows: %s", text)
+	}
+}
+
+func TestARuleIsSkippedOnlyWhereItWouldSayNothing(t *testing.T) {
+	models := []string{`{}`, `{'A': 1}`, `{'B': 1}`, `{'A': 1, 'B': 1}`, `{'C': {'D': 1}}`, `{'Other': 'x'}`}
+	failIf := func(holds func(c *rule.Context) bool) rule.Check {
+		return func(c *rule.Context) {
+			if holds(c) {
+				c.Fail(c.Get())
+			}
+		}
+	}
+	for i, check := range []rule.Check{
+		failIf(rule.Has("A")), failIf(rule.Not(rule.Has("A"))), failIf(rule.And(rule.Has("A"), rule.Has("B"))), failIf(rule.Has("A", "C.D")),
+		failIf(func(c *rule.Context) bool { return c.Old("A").Exists() }),
+		failIf(func(c *rule.Context) bool { return c.Get().Len() > 1 }),
+		failIf(func(c *rule.Context) bool { return c.Get().String() != "{}" }),
+		failIf(func(c *rule.Context) bool { return c.ID() == "1" }),
+		failIf(func(c *rule.Context) bool { return c.Now().Unix() == 1 }),
+		failIf(func(c *rule.Context) bool { return c.ByStack() && !c.IsCreate() }),
+	} {
+		r, random := rule.Rule{ID: "t/t", Types: []string{"T"}, On: rule.Create | rule.Update | rule.Delete, Evidence: rule.Described("here"), Check: check}, rand.New(rand.NewPCG(1, 1))
+		for round := range 30 {
+			experienced := setOf(r)
+			for range 10 {
+				change := rule.Change{
+					Action: []rule.Action{rule.Create, rule.Update, rule.Delete}[round%3], ByStack: random.IntN(2) == 0, Now: time.Unix(random.Int64N(2), 0),
+					Record: rule.Record{Type: "T", ID: strconv.Itoa(random.IntN(2)), State: rule.Live, Model: parse(models[random.IntN(len(models))])},
+					Old:    parse(models[random.IntN(len(models))]),
+				}
+				if got, want := experienced.Check(change, world{}), setOf(r).Check(change, world{}); len(got.Refusals) != len(want.Refusals) {
+					t.Fatalf("check %d of %v: %v, but at first sight %v", i, change, got, want)
+				}
+			}
+		}
 	}
 }

@@ -54,8 +54,15 @@ func (s *Set) All() (all []*Rule) {
 
 // Of returns a type's own rules, or for "" those that apply to every type.
 func (s *Set) Of(typeName string) (own []*Rule) {
+	for _, r := range s.typed(typeName) {
+		own = append(own, r.Rule)
+	}
+	return own
+}
+
+func (s *Set) typed(typeName string) (own []*typedRule) {
 	if known, isKnown := s.byType.Load(typeName); isKnown {
-		return known.([]*Rule)
+		return known.([]*typedRule)
 	}
 	_, service, _ := strings.Cut(typeName, "::")
 	service, _, _ = strings.Cut(service, "::")
@@ -65,7 +72,7 @@ func (s *Set) Of(typeName string) (own []*Rule) {
 		}
 		for i, rules := 0, source.Rules(); i < len(rules); i++ {
 			if r := &rules[i]; slices.Contains(r.Types, typeName) || typeName == "" && len(r.Types) == 0 {
-				own = append(own, r)
+				own = append(own, &typedRule{Rule: r})
 			}
 		}
 	}
@@ -93,9 +100,9 @@ type Verdict struct {
 
 // Check judges a change.
 func (s *Set) Check(change Change, world World) (verdict Verdict) {
-	lists := [2][]*Rule{1: s.Of(change.Type)}
+	lists := [2][]*typedRule{1: s.typed(change.Type)}
 	if len(change.Problems)+len(change.References) > 0 || change.Caller.Role != "" {
-		lists[0] = s.Of("")
+		lists[0] = s.typed("")
 	} else if len(lists[1]) == 0 {
 		return verdict
 	}
@@ -106,16 +113,25 @@ func (s *Set) Check(change Change, world World) (verdict Verdict) {
 	defer s.contexts.Put(c)
 	defer c.release()
 	c.change, c.world = change, world
+	keys := keysOf(&change)
 	for _, list := range lists {
 		for _, r := range list {
 			if r.Actions()&change.Action == 0 || r.When != change.Stage && r.When != Throughout {
 				continue
 			}
-			violations := c.run(r)
+			needs := r.needsFor(&change)
+			known := keySet(needs.Load())
+			if known != 0 && known&keys == 0 {
+				continue
+			}
+			violations := c.run(r.Rule)
+			if known == 0 && len(r.Types) > 0 {
+				needs.CompareAndSwap(0, uint64(c.soughtInVain()))
+			}
 			if len(violations) == 0 {
 				continue
 			}
-			switch s.broken.Store(r.Name(), r); {
+			switch s.broken.Store(r.Name(), r.Rule); {
 			case slices.Contains(change.Ignore, r.ID):
 				verdict.Ignored = append(verdict.Ignored, r.ID)
 			case r.OnlyWarns():

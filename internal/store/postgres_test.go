@@ -47,6 +47,11 @@ func TestSharedDatabase(t *testing.T) {
 		}
 	}
 	list := func(s *store.Store) { listed(t, s) }
+	scanFrom2 := func(s *store.Store) {
+		for _, err := range s.Scan("b", store.Range{From: "2"}) {
+			must(t, err)
+		}
+	}
 	remove := store.Delete(store.Key{Bucket: "b", ID: "1"})
 
 	for _, race := range []struct {
@@ -61,6 +66,8 @@ func TestSharedDatabase(t *testing.T) {
 		{"listed, then added to", list, []store.Write{put("2", "two")}, postgres.ErrConflict},
 		{"listed, then swapped", list, []store.Write{remove, put("2", "two")}, postgres.ErrConflict},
 		{"written, then overwritten", func(s *store.Store) { must(t, commit(s, put("1", "mine"))) }, []store.Write{put("1", "mine")}, postgres.ErrConflict},
+		{"scanned, then added to", scanFrom2, []store.Write{put("2", "two")}, postgres.ErrConflict},
+		{"scanned, and added to elsewhere", scanFrom2, []store.Write{put("0", "none")}, nil},
 		{"unrelated", get("1"), []store.Write{put("2", "two")}, nil},
 	} {
 		t.Run(race.name, func(t *testing.T) {

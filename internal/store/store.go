@@ -105,15 +105,33 @@ func (s *Store) Sync() error {
 			s.isHeldUp.Store(true)
 			s.changed.Wait()
 		default:
-			s.commit()
+			s.commit(s.take())
 		}
 	}
 	return s.failure
 }
 
-func (s *Store) commit() {
-	taken := s.queue.writes[:s.whole]
+// Hasten starts a commit if much is waiting for one, so that the disk works beside a long run of appends and not after it.
+func (s *Store) Hasten() {
+	const much = 256
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.whole >= much && !s.committing && s.failure == nil {
+		taken := s.take()
+		go func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.commit(taken)
+		}()
+	}
+}
+
+func (s *Store) take() []Write {
 	s.committing = true
+	return s.queue.writes[:s.whole]
+}
+
+func (s *Store) commit(taken []Write) {
 	s.mu.Unlock()
 	err := s.backend.Commit(Newest(taken))
 	s.mu.Lock()

@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -174,6 +176,56 @@ func TestAGroupIsCommittedWholeOrNotAtAll(t *testing.T) {
 		s.EndGroup()
 		if must(t, <-synced); listed(t, store.New(backend)) != "before within too" {
 			t.Errorf("after the group it holds %q", listed(t, store.New(backend)))
+		}
+	})
+}
+
+func TestScansAgreeWithASortedList(t *testing.T) {
+	eachBackend(t, func(t *testing.T, open func() store.Backend) {
+		s, random, want := store.New(open()), rand.New(rand.NewPCG(7, 8)), map[string]bool{}
+		anyID := func() string {
+			id := make([]byte, random.IntN(4))
+			for i := range id {
+				id[i] = "\x00a\xc3\xff"[random.IntN(4)]
+			}
+			return string(id)
+		}
+		for step := range 120 {
+			for range 6 {
+				id := anyID()
+				if want[id] = random.IntN(3) > 0; want[id] {
+					s.Append(put(id, "x"))
+				} else {
+					s.Append(store.Delete(store.Key{Bucket: "b", ID: id}))
+				}
+			}
+			if step%40 == 39 {
+				must(t, s.Close())
+				s = store.New(open())
+			} else if step%3 == 0 {
+				must(t, s.Sync())
+			}
+			within, prefix := store.Range{From: anyID(), To: anyID()}, ""
+			if step%2 == 0 {
+				prefix = within.From[:len(within.From)/2]
+				within = store.Prefix(prefix)
+			}
+			var got, expected []string
+			for _, id := range slices.Sorted(maps.Keys(want)) {
+				if want[id] && (step%2 == 0 && strings.HasPrefix(id, prefix) || step%2 == 1 && within.Holds(id)) {
+					expected = append(expected, id)
+				}
+			}
+			if within.Backward = random.IntN(2) == 0; within.Backward {
+				slices.Reverse(expected)
+			}
+			for write, err := range s.Scan("b", within) {
+				must(t, err)
+				got = append(got, write.Key.ID)
+			}
+			if !slices.Equal(got, expected) {
+				t.Fatalf("step %d: %#v has %q, want %q", step, within, got, expected)
+			}
 		}
 	})
 }

@@ -68,3 +68,20 @@ func TestWhatTheSameDeploymentMadeIsEmptyUnlessCodeMayHaveFilledIt(t *testing.T)
 		t.Error(rendered(report))
 	}
 }
+
+func TestOneMistakeMadeManyTimesIsNamedEachTime(t *testing.T) {
+	const routes = 20
+	text := `Resources:
+  Vpc: {Type: AWS::EC2::VPC, Properties: {CidrBlock: 10.0.0.0/16}}
+  Gateway: {Type: AWS::EC2::InternetGateway}
+  Attachment: {Type: AWS::EC2::VPCGatewayAttachment, Properties: {VpcId: !Ref Vpc, InternetGatewayId: !Ref Gateway}}
+`
+	for i := range routes {
+		text += strings.ReplaceAll(`  Table#: {Type: AWS::EC2::RouteTable, Properties: {VpcId: !Ref Vpc}}
+  Route#: {Type: AWS::EC2::Route, Properties: {RouteTableId: !Ref Table#, DestinationCidrBlock: 0.0.0.0/0, GatewayId: !Ref Gateway}}
+`, "#", fmt.Sprint(i))
+	}
+	if report := run(t, "app.yaml", text); strings.Count(rendered(report), "before Attachment is finished") != routes {
+		t.Error(rendered(report))
+	}
+}

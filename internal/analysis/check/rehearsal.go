@@ -71,7 +71,7 @@ func (t *trial) open(openHost func(host.Options) (*host.Host, error), setUp func
 	r := &rehearsal{trial: t}
 	options := t.Host
 	options.Dir, options.Engine.Unattended, options.Engine.Fallback = "", true, t.guesses.invent
-	options.Code.Rehearsal = true
+	options.Code.Rehearsal, options.Mount = true, nil
 	options.Engine.Delay = func(logicalID string) time.Duration { return r.schedule[logicalID] }
 	options.Engine.Observe = func(_ stack.Stack, event stack.Event) { r.events = append(r.events, event) }
 	var err error

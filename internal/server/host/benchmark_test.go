@@ -15,12 +15,12 @@ import (
 
 // caller makes calls through a host's handler, so a benchmark counts everything but the socket.
 type caller struct {
-	*testing.B
+	testing.TB
 	host         *host.Host
 	dir, account string
 }
 
-func openCaller(b *testing.B, dir string) caller {
+func openCaller(b testing.TB, dir string) caller {
 	h, err := host.Open(host.Options{Dir: dir})
 	if err != nil {
 		b.Fatal(err)
@@ -104,9 +104,9 @@ func resources(count int, chained bool) string {
 }
 
 // lifeCycle creates a stack, updates every resource, and deletes it.
-func (c caller) lifeCycle(templateURL string) {
-	c.ReportAllocs()
-	for c.Loop() {
+func (c caller) lifeCycle(b *testing.B, templateURL string) {
+	b.ReportAllocs()
+	for b.Loop() {
 		id := c.operate("CREATE_COMPLETE", "CreateStack", "s", "TemplateURL", templateURL)
 		c.operate("UPDATE_COMPLETE", "UpdateStack", id, "TemplateURL", templateURL,
 			"Parameters.member.1.ParameterKey", "V", "Parameters.member.1.ParameterValue", "2")
@@ -124,7 +124,7 @@ func BenchmarkLifeCycle(b *testing.B) {
 						dir = b.TempDir()
 					}
 					c := openCaller(b, dir)
-					c.lifeCycle(c.upload("t", resources(count, shape == "chain")))
+					c.lifeCycle(b, c.upload("t", resources(count, shape == "chain")))
 				})
 			}
 		}
@@ -139,7 +139,7 @@ func BenchmarkNested(b *testing.B) {
 			for i := range children {
 				parent += fmt.Sprintf("  C%d: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: '%s', Parameters: {V: !Ref V}}}\n", i, child)
 			}
-			c.lifeCycle(c.upload("parent", parent))
+			c.lifeCycle(b, c.upload("parent", parent))
 		})
 	}
 }

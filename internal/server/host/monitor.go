@@ -1,9 +1,11 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -91,6 +93,25 @@ func (m *monitor) count(next http.Handler) http.Handler {
 		m.answers[min(answer.status/100, len(m.answers)-1)].Add(1)
 		m.spent.Add(int64(time.Since(began)))
 	})
+}
+
+// releaseWhenIdle gives memory back once requests have stopped coming, which Go by itself takes minutes to do.
+func (m *monitor) releaseWhenIdle(ctx context.Context) {
+	ticker := time.NewTicker(5 * time.Second)
+	defer ticker.Stop()
+	for before, released := int64(0), int64(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		spent := m.spent.Load()
+		if spent == before && spent != released {
+			debug.FreeOSMemory()
+			released = spent
+		}
+		before = spent
+	}
 }
 
 type statusWriter struct {

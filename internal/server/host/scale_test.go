@@ -21,7 +21,7 @@ func atSizes(b *testing.B, small int, fill func(c caller, size int) (works map[s
 			works := fill(c, size)
 			for _, name := range slices.Sorted(maps.Keys(works)) {
 				b.Run(name, func(b *testing.B) {
-					c.B = b
+					c.TB = b
 					for n := 0; b.Loop(); n++ {
 						works[name](c, n)
 					}
@@ -155,10 +155,10 @@ func BenchmarkOneMoreStack(b *testing.B) {
 					"a page of stacks": func(c caller, _ int) { c.call("ListStacks", "") },
 					"in a server":      oneMore,
 					"opening the state": func(c caller, n int) {
-						c.StopTimer()
+						c.TB.(*testing.B).StopTimer()
 						_ = c.host.Close()
-						c.StartTimer()
-						c = openCaller(c.B, c.dir)
+						c.TB.(*testing.B).StartTimer()
+						c = openCaller(c.TB, c.dir)
 						defer c.host.Close()
 						oneMore(c, n)
 					},

@@ -53,6 +53,7 @@ func (a Access) Serve(ctx context.Context, listener net.Listener, site Site) err
 		BaseContext: func(net.Listener) context.Context { return calls },
 	}
 	ctx, stop := context.WithCancel(ctx)
+	go monitor.releaseWhenIdle(ctx)
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)

@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"formwork/internal/diag"
@@ -102,9 +103,16 @@ func (s *Service) Template(_ context.Context, ref lookup.StackRef) (Source, erro
 
 // Settle waits for the operations that are about to end, and returns the stacks that are still busy.
 func (s *Service) Settle(ctx context.Context, longest time.Duration) ([]Summary, error) {
-	busy := func() ([]Summary, error) {
-		stacks, err := s.List(ctx, ListRequest{})
-		return slices.DeleteFunc(stacks, func(st Summary) bool { return !st.Status.IsBusy() }), err
+	busy := func() (stacks []Summary, _ error) {
+		ids, err := s.Engine.Busy()
+		for i := 0; i < len(ids) && err == nil; i++ {
+			var st stack.Stack
+			if st, err = s.Engine.Stack(engine.ByID(ids[i])); st.Status.IsBusy() {
+				stacks = append(stacks, summaryOf(st))
+			}
+		}
+		slices.SortFunc(stacks, func(a, b Summary) int { return strings.Compare(a.Name, b.Name) })
+		return stacks, err
 	}
 	stacks, err := busy()
 	if err != nil || len(stacks) == 0 {

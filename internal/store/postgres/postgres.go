@@ -25,6 +25,8 @@ func migrations() []string {
 		 CREATE TABLE formwork_records (
 			bucket bytea NOT NULL, id bytea NOT NULL, record bytea NOT NULL, version bigint NOT NULL,
 			PRIMARY KEY (bucket, id))`,
+		// Events have a shorter form, which earlier versions cannot read.
+		`SELECT 1`,
 	}
 }
 

@@ -26,8 +26,14 @@ type Encoder struct {
 
 type writer func(out []byte, v reflect.Value) []byte
 
+// Storer is a record whose JSON is that of another form of it.
+type Storer interface{ Stored() any }
+
 // Append appends a record's JSON.
 func (e *Encoder) Append(out []byte, record any) ([]byte, error) {
+	if record, hasOwnForm := record.(Storer); hasOwnForm {
+		return e.Append(out, record.Stored())
+	}
 	v := reflect.ValueOf(record)
 	e.err = nil
 	out = (*e.writerOf(v.Type()))(out, v)

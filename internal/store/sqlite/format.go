@@ -11,8 +11,9 @@ import (
 )
 
 // formatVersion is the version of the state format: the table, the logs, the head and every record.
-// Format 1 had no head, and no checksums in the table.
-const formatVersion = 2
+// Format 1 had no head, and no checksums in the table. Format 2 had the same files as now, but no
+// saved indexes, and older forms of some records, which their readers still know.
+const formatVersion = 3
 
 // applicationID marks a file as formwork's. It spells "fwrk".
 const applicationID = 0x6677726b
@@ -62,6 +63,11 @@ func readVersion(db *sql.DB, path string) (version int, err error) {
 func (t *table) migrate() error {
 	if t.version == formatVersion {
 		return nil
+	}
+	if t.version > 1 {
+		_, err := t.db.Exec(fmt.Sprintf(`PRAGMA user_version = %d`, formatVersion))
+		t.version = formatVersion
+		return err
 	}
 	sums := map[store.Key]uint32{}
 	err := t.eachRow(func(key store.Key, r row) error {

@@ -35,7 +35,9 @@ func ReadFile(path, name string) (*diag.File, error) {
 		return nil, diag.Invalid("%s is larger than CloudFormation's limit of %d bytes", name, template.MaxBytes)
 	}
 	// Everything that counts lines counts \n, but YAML also ends one at a lone \r.
-	file.Text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(file.Text)
+	if strings.Contains(file.Text, "\r") {
+		file.Text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(file.Text)
+	}
 	number := 0
 	for line := range strings.Lines(file.Text) {
 		if number++; !utf8.ValidString(line) {

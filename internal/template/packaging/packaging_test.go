@@ -4,8 +4,11 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -195,5 +198,37 @@ func TestANestedTemplateOnACodeHostIsRefused(t *testing.T) {
 		if _, _, err := pack(t, project(t, map[string]string{"t.yaml": text}), "t.yaml"); (err != nil) != isRefused {
 			t.Errorf("%s: %v", host, err)
 		}
+	}
+}
+
+func TestALargeFolderIsReadAgainOnlyIfItHasChanged(t *testing.T) {
+	dir := project(t, map[string]string{"app.yaml": function + "src\n", "src/data": strings.Repeat("a", 2<<20)})
+	path := filepath.Join(dir, "src", "data")
+	packaged := func() (object packaging.Object) {
+		_, err := packaging.Package(t.Context(), "app.yaml", packaging.Options{
+			Surroundings: packaging.Surroundings{Dir: dir}, Bucket: "b", Digests: filepath.Join(dir, "digests"),
+			Upload: func(_ context.Context, made packaging.Object) error {
+				object = made
+				return nil
+			},
+		})
+		must(t, err)
+		return object
+	}
+	first, second := packaged(), packaged()
+	data, err := second.Read()
+	must(t, err)
+	if wasRead := second.Data != nil; second.Key != first.Key || !bytes.Equal(data, first.Data) || wasRead != (runtime.GOOS == "windows") {
+		t.Errorf("%s became %s, and was read again: %v", first.Key, second.Key, wasRead)
+	}
+
+	// Some tools keep a file's size and time.
+	info, err := os.Stat(path)
+	must(t, errors.Join(err, os.WriteFile(path, bytes.Repeat([]byte("b"), 2<<20), 0o644), os.Chtimes(path, info.ModTime(), info.ModTime())))
+	if _, err := second.Read(); second.Data == nil && !strings.Contains(fmt.Sprint(err), "changed while") {
+		t.Errorf("reading what has changed returned %v", err)
+	}
+	if packaged().Key == first.Key {
+		t.Error("the change went unnoticed")
 	}
 }

@@ -56,9 +56,10 @@ func (a api) account() {
 
 // zoneID turns us-east-1a into use1-az1. AWS shuffles the numbers for each account.
 func zoneID(region, zone string) string {
-	short := strings.NewReplacer("north", "n", "south", "s", "east", "e", "west", "w", "central", "c", "gov", "g", "-", "")
-	return fmt.Sprintf("%s-az%d", short.Replace(region), max(slices.Index(aws.Zones(region), zone), 0)+1)
+	return fmt.Sprintf("%s-az%d", compassPoints.Replace(region), max(slices.Index(aws.Zones(region), zone), 0)+1)
 }
+
+var compassPoints = strings.NewReplacer("north", "n", "south", "s", "east", "e", "west", "w", "central", "c", "gov", "g", "-", "")
 
 // chooseZone gives a model both its zone's name and id. If it has neither, turn picks one.
 func chooseZone(tx *cloud.Tx, c *cloud.Change, turn int) {
