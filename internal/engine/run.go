@@ -31,8 +31,8 @@ type run struct {
 	outside  int
 	// alarms go off in real time.
 	alarms []alarm
-	// isDeletingMany says that an early commit would only write, whole, what is about to be erased. The run's own goroutine sets it.
-	isDeletingMany bool
+	// isDeletion says that an early commit would only write, whole, what is about to be erased.
+	isDeletion bool
 
 	wake chan struct{}
 	// dozing ends when the run first has nothing to wait for but real time.
@@ -71,7 +71,7 @@ func (t *timer) cancel() {
 // launch starts to run the operation that a stack's record shows.
 func (e *Engine) launch(s *liveStack) {
 	r := &run{
-		Engine: e, root: s, started: time.Now(), passes: map[string]*pass{},
+		Engine: e, root: s, started: time.Now(), isDeletion: s.Status == stack.DeleteInProgress, passes: map[string]*pass{},
 		wake: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 	r.dozing, r.doze = context.WithCancel(context.Background())
@@ -123,7 +123,7 @@ func (r *run) loop() {
 		}
 		if idle {
 			r.sleep(until)
-		} else if !r.isDeletingMany {
+		} else if !r.isDeletion {
 			r.config.Store.Hasten()
 		}
 	}
@@ -176,8 +176,6 @@ func (r *run) turn() (finished, idle bool, until time.Time) {
 			break // a topic must hear of an event before the next step can delete it
 		}
 	}
-	const many = 64
-	r.isDeletingMany = r.root.Status == stack.DeleteInProgress && len(r.due) > many
 	return false, false, until
 }
 

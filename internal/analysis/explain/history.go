@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -27,9 +28,11 @@ func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC
 func (q *inquiry) lastCall(scope aws.Scope, matches func(trail.Event) bool) (trail.Event, bool) {
 	calls, known := q.history[scope]
 	if !known && q.trail != nil {
-		var err error
-		calls, err = q.trail.Events(scope)
-		q.note(err)
+		for call, err := range q.trail.Events(scope, math.MaxInt) {
+			if q.note(err); err == nil {
+				calls = append(calls, call)
+			}
+		}
 		q.history[scope] = calls
 	}
 	for _, call := range calls {

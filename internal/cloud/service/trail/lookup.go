@@ -3,9 +3,8 @@ package trail
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -48,15 +47,25 @@ func (t *Trail) lookupEvents(_ context.Context, call *wire.Call, in lookup) (out
 	if err != nil {
 		return out, err
 	}
-	events, err := t.Events(call.Scope)
-	if err != nil {
-		return out, err
+	before, events := math.MaxInt, []Event{}
+	if in.NextToken != "" {
+		if before, err = strconv.Atoi(in.NextToken); err != nil {
+			return out, wire.Errorf("InvalidNextTokenException", "The specified token is not valid.")
+		}
 	}
-	events = slices.DeleteFunc(events, func(e Event) bool {
-		return !matches(e) || e.Time.Before(in.StartTime) || !in.EndTime.IsZero() && e.Time.After(in.EndTime)
-	})
-	newestFirst := func(e Event) string { return fmt.Sprintf("%019d", math.MaxInt-e.Sequence) }
-	events, out.NextToken, err = toolkit.Page(events, newestFirst, in.NextToken, cmp.Or(in.MaxResults, 50))
+	for e, err := range t.Events(call.Scope, before) {
+		if err != nil {
+			return out, err
+		}
+		if !matches(e) || e.Time.Before(in.StartTime) || !in.EndTime.IsZero() && e.Time.After(in.EndTime) {
+			continue
+		}
+		if len(events) == max(cmp.Or(in.MaxResults, 50), 1) {
+			out.NextToken = strconv.Itoa(e.Sequence + 1)
+			break
+		}
+		events = append(events, e)
+	}
 	out.Events = make([]listedEvent, len(events))
 	for i, e := range events {
 		out.Events[i] = listedEvent{

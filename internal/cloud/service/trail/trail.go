@@ -7,6 +7,7 @@ package trail
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,7 +108,7 @@ func (t *Trail) Observe(call wire.Outcome) {
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	counter := store.Key{Bucket: "trail/counts", ID: bucket(call.Scope)}
+	counter := counterKey(call.Scope)
 	count, known := t.count[call.Scope]
 	if !known {
 		if count, _, err = store.Get[int](t.store, counter); err != nil {
@@ -116,15 +117,33 @@ func (t *Trail) Observe(call wire.Outcome) {
 	}
 	event.Sequence, event.Time = count+1, time.Now()
 	t.count[call.Scope] = event.Sequence
-	slot := store.Key{Bucket: bucket(call.Scope), ID: strconv.Itoa(count % Capacity)}
-	t.store.Append(store.Put(slot, event), store.Put(counter, event.Sequence))
+	t.store.Append(store.Put(slotKey(call.Scope, event.Sequence), event), store.Put(counter, event.Sequence))
 }
 
-// Events returns a scope's history, newest first.
-func (t *Trail) Events(scope aws.Scope) ([]Event, error) {
-	events, err := store.List[Event](t.store, bucket(scope))
-	slices.SortFunc(events, func(a, b Event) int { return cmp.Compare(b.Sequence, a.Sequence) })
-	return events, err
+// Events visits a scope's history, newest first, from the event before a sequence number. An error is the last thing that it yields.
+func (t *Trail) Events(scope aws.Scope, before int) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		count, _, err := store.Get[int](t.store, counterKey(scope))
+		for sequence := min(count, before-1); sequence > max(count-Capacity, 0) && err == nil; sequence-- {
+			var event Event
+			event, _, err = store.Get[Event](t.store, slotKey(scope, sequence))
+			// A newer event may have taken the slot meanwhile.
+			if err == nil && (event.Sequence != sequence || !yield(event, nil)) {
+				return
+			}
+		}
+		if err != nil {
+			yield(Event{}, err)
+		}
+	}
+}
+
+func counterKey(scope aws.Scope) store.Key {
+	return store.Key{Bucket: "trail/counts", ID: bucket(scope)}
+}
+
+func slotKey(scope aws.Scope, sequence int) store.Key {
+	return store.Key{Bucket: bucket(scope), ID: strconv.Itoa((sequence - 1) % Capacity)}
 }
 
 // filterMember returns what may be kept of the member v, and notes the resources that it names.

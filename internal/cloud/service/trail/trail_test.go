@@ -1,6 +1,7 @@
 package trail_test
 
 import (
+	"math"
 	"net/http"
 	"strconv"
 	"testing"
@@ -26,9 +27,14 @@ func TestTheOldestEventsGiveWay(t *testing.T) {
 		history.Observe(wire.Outcome{Call: call, Input: value.Map(toolkit.Pair("QueueName", "q"+strconv.Itoa(i))),
 			Output: func() (none value.Value) { return }})
 	}
-	events, err := history.Events(scope)
-	if err != nil || len(events) != trail.Capacity {
-		t.Fatalf("%d events, %v", len(events), err)
+	var events []trail.Event
+	for event, err := range history.Events(scope, math.MaxInt) {
+		if events = append(events, event); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(events) != trail.Capacity {
+		t.Fatalf("%d events", len(events))
 	}
 	if oldest := events[len(events)-1]; !oldest.Touches("https://sqs.us-east-1.amazonaws.com/123456789012/q2") || oldest.Touches("2") {
 		t.Errorf("the oldest is %+v", oldest)
