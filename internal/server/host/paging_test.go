@@ -211,7 +211,7 @@ func TestAFIFOQueueAgreesWithAList(t *testing.T) {
 func TestALargeGroupIsLaunchedRolledAndDeletedWhole(t *testing.T) {
 	c := openCaller(t, "")
 	running := func() string {
-		return c.send("ec2", http.MethodPost, "/", "Version=2016-11-15&Action=DescribeInstances&Filter.1.Name=instance-state-name&Filter.1.Value.1=running")
+		return c.ec2("DescribeInstances&Filter.1.Name=instance-state-name&Filter.1.Value.1=running")
 	}
 	distinct := func(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 	id := c.operate("CREATE_COMPLETE", "CreateStack", "s", "TemplateBody", strings.Replace(groupTemplate(31), "MaxBatchSize: 1", "MaxBatchSize: 7", 1))

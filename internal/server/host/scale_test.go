@@ -39,6 +39,10 @@ func (c caller) rpc(service, target, format string, args ...any) string {
 	return c.answer(request)
 }
 
+func (c caller) ec2(call string) string {
+	return c.send("ec2", http.MethodPost, "/", "Version=2016-11-15&Action="+call)
+}
+
 // inParallel does so many pieces of work, which then share their syncs.
 func inParallel(count int, work func(i int)) {
 	const workers = 32
@@ -68,16 +72,13 @@ func BenchmarkListObjects(b *testing.B) {
 
 func BenchmarkDescribeInstances(b *testing.B) {
 	atSizes(b, 200, func(c caller, size int) map[string]func(caller, int) {
-		ec2 := func(c caller, query string) string {
-			return c.send("ec2", http.MethodPost, "/", "Version=2016-11-15&Action="+query)
-		}
 		id := ""
 		for range size / 100 {
-			id = element(ec2(c, "RunInstances&ImageId=ami-12345678&MinCount=100&MaxCount=100"), "instanceId")
+			id = element(c.ec2("RunInstances&ImageId=ami-12345678&MinCount=100&MaxCount=100"), "instanceId")
 		}
 		return map[string]func(caller, int){
-			"page": func(c caller, _ int) { ec2(c, "DescribeInstances&MaxResults=20") },
-			"one":  func(c caller, _ int) { ec2(c, "DescribeInstances&InstanceId.1="+id) },
+			"page": func(c caller, _ int) { c.ec2("DescribeInstances&MaxResults=20") },
+			"one":  func(c caller, _ int) { c.ec2("DescribeInstances&InstanceId.1=" + id) },
 		}
 	})
 }
