@@ -15,6 +15,9 @@
 //     once. [Tx.Put] and [Tx.Remove] write a row as it is, also of a type that only
 //     the service knows, such as AWS::EC2::Snapshot.
 //
+// While stacks are in use, [Tx.Deliver] hands a payload from one service to another, [Tx.Authorize] holds
+// them to their policies, [Tx.Schedule] leaves work for later, and [Tx.Report] tells the user what failed.
+//
 // Every call is a transaction. If it fails it changes nothing, and otherwise its
 // writes are one append to the store. The cloud never waits for the disk, and reads
 // a row only when something asks for it.
@@ -42,6 +45,8 @@ type Config struct {
 	Rules func() *rule.Set
 	// Policy is as in [rule.World].
 	Policy func(tx *Tx, arn string) value.Value
+	// Authorize is the judge of [Tx.Authorize]. Without it everything is allowed.
+	Authorize func(tx *Tx, access Access) *Denial
 	// Ignore turns rules off for every caller.
 	Ignore []string
 	// Rehearsal says that the cloud is thrown away. Nobody has uploaded anything to
@@ -54,12 +59,15 @@ type Config struct {
 // Cloud holds the resources of every account. Register hooks, seeds, indexes and observers
 // before the first call; after that it is safe for concurrent use.
 type Cloud struct {
-	config    Config
-	store     *store.Store
-	hooks     map[string]Hooks
-	seeds     map[string]*seed
-	indexes   map[Index]func(Row) []string
-	observers []func(*Tx, Change)
+	config     Config
+	store      *store.Store
+	hooks      map[string]Hooks
+	seeds      map[string]*seed
+	indexes    map[Index]func(Row) []string
+	observers  []func(*Tx, Change)
+	jobs       *jobs
+	recipients map[string]Recipient
+	caller     func(context.Context, APICall) (value.Value, error)
 
 	mu     sync.Mutex // held for a whole transaction
 	tables map[tableKey]*table
@@ -87,6 +95,7 @@ const cacheLife = 4000
 func New(config Config) *Cloud {
 	return &Cloud{
 		config: config, store: config.Store, vague: map[string]bool{}, indexes: commonIndexes(), large: map[*index]bool{},
+		jobs: newJobs(), recipients: map[string]Recipient{},
 		hooks: map[string]Hooks{}, seeds: map[string]*seed{}, tables: map[tableKey]*table{}, global: map[tableKey]*table{},
 	}
 }
@@ -138,6 +147,7 @@ func (c *Cloud) do(scope aws.Scope, token string, work func(tx *Tx) error) error
 		c.ageTables()
 	}
 	defer c.saveLarge()
+	defer c.keepNotices()
 	c.log.reset()
 	tx := &Tx{Scope: scope, cloud: c, log: &c.log, rng: &rng{seed: token}}
 	if err := tx.Try(func() error { return work(tx) }); err != nil {
@@ -145,6 +155,11 @@ func (c *Cloud) do(scope aws.Scope, token string, work func(tx *Tx) error) error
 	}
 	c.store.Append(tx.log.writes...)
 	return nil
+}
+
+// DoFor is Do for work with the lineage of a context.
+func (c *Cloud) DoFor(ctx context.Context, scope aws.Scope, work func(tx *Tx) error) error {
+	return c.Do(scope, func(tx *Tx) error { return work(tx.Following(aws.LineageOf(ctx))) })
 }
 
 // Get runs a transaction that has a result.
@@ -160,7 +175,7 @@ func Get[T any](c *Cloud, scope aws.Scope, work func(tx *Tx) (T, error)) (result
 func Handle[In, Out any](c *Cloud, service *wire.Service, operation string, serve func(tx *Tx, in In) (Out, error),
 	options ...wire.Option,
 ) {
-	wire.Handle(service, operation, func(_ context.Context, call *wire.Call, in In) (Out, error) {
-		return Get(c, call.Scope, func(tx *Tx) (Out, error) { return serve(tx, in) })
+	wire.Handle(service, operation, func(ctx context.Context, call *wire.Call, in In) (Out, error) {
+		return Get(c, call.Scope, func(tx *Tx) (Out, error) { return serve(tx.Following(aws.LineageOf(ctx)), in) })
 	}, options...)
 }

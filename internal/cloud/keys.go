@@ -45,6 +45,7 @@ func commonIndexes() map[Index]func(Row) []string {
 		ByID:          func(Row) []string { return unkeyed },
 		ByAge:         func(Row) []string { return unkeyed },
 		ByClientToken: func(row Row) []string { return Keyed(row.Notes().ClientToken) },
+		byDue:         dueKeys,
 		byUse:         func(row Row) []string { return row.Uses },
 	}
 }

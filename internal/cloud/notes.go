@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"formwork/internal/aws"
 	"formwork/internal/cloud/blob"
 	"formwork/internal/value"
 )
@@ -17,6 +18,12 @@ import (
 type Notes struct {
 	// Policy is the toolkit's: the resource policy of a queue, topic or secret.
 	Policy value.Value `json:"Policy,omitzero"`
+
+	// Lineage is anyone's: what has led to a message, a record, an execution or a job.
+	Lineage aws.Lineage `json:"lineage,omitempty"`
+	// Job and Notice are the cloud's own, on rows of those kinds.
+	Job    *JobNote `json:"job,omitempty"`
+	Notice *Notice  `json:"notice,omitempty"`
 
 	// Group is Auto Scaling's: the group that holds an instance.
 	Group string `json:"group,omitempty"`

@@ -25,7 +25,8 @@ type Tx struct {
 	log   *log
 	rng   *rng
 	// isSeed says that AWS itself is making what an account starts with, which no rule judges.
-	isSeed bool
+	isSeed  bool
+	lineage aws.Lineage
 }
 
 type log struct {
@@ -33,6 +34,7 @@ type log struct {
 	undo        []undo
 	assumptions []string
 	warnings    []rule.Violation
+	notices     []pendingNotice
 	broken      error
 	// request is the stack's, if the transaction serves one.
 	request provider.Request
@@ -60,7 +62,9 @@ const (
 )
 
 // In returns the same transaction, seen from another scope.
-func (tx *Tx) In(scope aws.Scope) *Tx { return &Tx{scope, tx.cloud, tx.log, tx.rng, tx.isSeed} }
+func (tx *Tx) In(scope aws.Scope) *Tx {
+	return &Tx{scope, tx.cloud, tx.log, tx.rng, tx.isSeed, tx.lineage}
+}
 
 // Try runs work, and undoes what it did unless it returns nil.
 func (tx *Tx) Try(work func() error) error {
@@ -126,7 +130,7 @@ func (tx *Tx) runSeed(s *seed) {
 	}
 	if marks := tx.In(home); !marks.Get(seededKind, s.name).Exists() {
 		marks.Put(Row{Type: seededKind, ID: s.name})
-		if err := s.fill(&Tx{tx.Scope, tx.cloud, tx.log, &rng{seed: home.Account + home.Region + s.name}, true}); err != nil {
+		if err := s.fill(&Tx{tx.Scope, tx.cloud, tx.log, &rng{seed: home.Account + home.Region + s.name}, true, nil}); err != nil {
 			tx.fail(fmt.Errorf("setting up %s for a new account: %s", s.name, err.Error()))
 		}
 	}

@@ -24,7 +24,7 @@ func readCredential(authorization string, query form) credential {
 	return credential{accessKey: query.get("AWSAccessKeyId")}
 }
 
-func (m *mux) scope(signed credential) (aws.Scope, error) {
+func (m *Mux) scope(signed credential) (aws.Scope, error) {
 	scope := aws.Scope{Region: signed.region}
 	if scope.Region == "" || scope.Region == "aws-global" {
 		scope.Region = cmp.Or(m.Default.Region, "us-east-1")

@@ -1,12 +1,17 @@
 package wire
 
 import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"log/slog"
 	"maps"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,6 +30,8 @@ type Options struct {
 	// Default is the scope of a request that names none. Its parts default to
 	// aws.DefaultAccount and us-east-1.
 	Default aws.Scope
+	// Authorize may refuse a call before its handler runs. needs returns what the call must be allowed.
+	Authorize func(call *Call, needs func() []Need) error
 	// Sync is called after a handler and before any of its answer is written.
 	Sync func() error
 	// Observe hears of each call that reached a handler, before Sync.
@@ -46,13 +53,14 @@ type Outcome struct {
 	Err error
 }
 
-// NewMux returns the handler of all the services. It needs each request's path as
+// NewMux returns the [Mux] of all the services. It needs each request's path as
 // it was sent: an [http.ServeMux] in front would clean S3's keys.
-func NewMux(options Options, services ...*Service) http.Handler {
-	return &mux{Options: options, services: services, buffers: sync.Pool{New: func() any { return new([]byte) }}}
+func NewMux(options Options, services ...*Service) *Mux {
+	return &Mux{Options: options, services: services, buffers: sync.Pool{New: func() any { return new([]byte) }}}
 }
 
-type mux struct {
+// Mux serves some services, over HTTP and within the process.
+type Mux struct {
 	Options
 	services []*Service
 	buffers  sync.Pool
@@ -109,7 +117,7 @@ func (x *exchange) readBody() (string, error) {
 	return body.String(), nil
 }
 
-func (m *mux) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (m *Mux) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{status: http.StatusOK, header: w.Header(), body: m.buffers.Get().(*[]byte)}
 	x.Request, x.RequestID = r, uuid.NewString()
 	*x.body = (*x.body)[:0]
@@ -143,7 +151,7 @@ func (m *mux) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (m *mux) release(x *exchange) {
+func (m *Mux) release(x *exchange) {
 	const largestKept = 1 << 20
 	if x.Reply.Body != nil {
 		x.Reply.Body.Close()
@@ -154,7 +162,7 @@ func (m *mux) release(x *exchange) {
 }
 
 // answer does everything up to writing: it leaves a success encoded in x, or returns an error.
-func (m *mux) answer(x *exchange) (err error) {
+func (m *Mux) answer(x *exchange) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a call panicked", "service", x.Service, "operation", x.Operation, "cause", cause,
@@ -173,24 +181,10 @@ func (m *mux) answer(x *exchange) (err error) {
 		return Unsupported("the %s operation %s", x.Service, x.Operation)
 	}
 	input, err := x.codec.decode(x, operation)
-	if err == nil && x.service.Validate {
-		err = x.service.validate(x.protocol, operation.Input, input)
-	}
 	if err != nil {
 		return err
 	}
-	if member := x.service.unsupported(h, operation.Input, input); member != "" {
-		return Unsupported("the parameter %s of %s", member, x.Operation)
-	}
-
-	output, err := h.run(x.Request.Context(), &x.Call, operation, input)
-	if m.Observe != nil {
-		var refusal *Error
-		if err != nil {
-			refusal = new(describe(err, x.protocol, x.model))
-		}
-		m.Observe(Outcome{&x.Call, input, output.value, refusal, err})
-	}
+	output, err := m.run(x.Request.Context(), &x.Call, x.service, operation, input)
 	// A refusal also shows state, so it waits for the disk too.
 	if m.Sync != nil {
 		if err := m.Sync(); err != nil {
@@ -201,4 +195,56 @@ func (m *mux) answer(x *exchange) (err error) {
 		x.codec.encode(x, operation, output)
 	}
 	return err
+}
+
+// run takes a call from its input to its handler's result.
+func (m *Mux) run(ctx context.Context, call *Call, service *Service, operation *model.Operation, input value.Value) (output result, err error) {
+	h, protocol := service.handlers[call.Operation], service.model().Protocol
+	if service.Validate {
+		if err := service.validate(protocol, operation.Input, input); err != nil {
+			return output, err
+		}
+	}
+	if m.Authorize != nil {
+		err = m.Authorize(call, func() []Need { return service.needs(call, input) })
+	}
+	if member := service.unsupported(h, operation.Input, input); member != "" && err == nil {
+		return output, Unsupported("the parameter %s of %s", member, call.Operation)
+	}
+	if err == nil {
+		output, err = h.run(ctx, call, operation, input)
+	}
+	if m.Observe != nil {
+		var refusal *Error
+		if err != nil {
+			refusal = new(describe(err, protocol, service.model()))
+		}
+		m.Observe(Outcome{call, input, output.value, refusal, err})
+	}
+	return output, err
+}
+
+// Call makes a call within the process. Of the call only its scope, access key, service and operation need be set. A
+// refusal is an [*Error] as a client would get it. A streamed input or output is a member like any other blob.
+func (m *Mux) Call(ctx context.Context, call Call, input value.Value) (value.Value, error) {
+	i := slices.IndexFunc(m.services, func(s *Service) bool { return s.name == call.Service })
+	if i < 0 || m.services[i].handlers[call.Operation] == nil {
+		return value.Value{}, Unsupported("the %s operation %s", call.Service, call.Operation)
+	}
+	service := m.services[i]
+	operation := service.model().Operation(call.Operation)
+	body, _ := base64.StdEncoding.DecodeString(input.Get("Body").Text()) // only S3 reads a request's body itself
+	call.RequestID = uuid.NewString()
+	call.Request, _ = http.NewRequestWithContext(ctx, http.MethodPost, "/", bytes.NewReader(body))
+	output, err := m.run(ctx, &call, service, operation, input)
+	out := output.value()
+	if stream := call.Reply.Body; stream != nil {
+		defer stream.Close()
+		body, readErr := io.ReadAll(io.LimitReader(stream, defaultMaxBody))
+		out, err = out.With("Body", value.String(base64.StdEncoding.EncodeToString(body))), cmp.Or(err, readErr)
+	}
+	if err != nil {
+		return value.Value{}, new(describe(err, service.model().Protocol, service.model()))
+	}
+	return out.Or(value.Map()), nil
 }

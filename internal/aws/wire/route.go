@@ -11,7 +11,7 @@ import (
 
 // route finds a request's service and operation. It sets the codec before anything
 // can fail, so that even a refusal is in the caller's protocol.
-func (m *mux) route(x *exchange) error {
+func (m *Mux) route(x *exchange) error {
 	r := x.Request
 	x.use(model.Query, queryCodec{})
 	query, queryErr := parseForm(nil, r.URL.RawQuery)
@@ -41,7 +41,7 @@ func (m *mux) route(x *exchange) error {
 	return err
 }
 
-func (m *mux) routeJSON(x *exchange, signingName, target string) error {
+func (m *Mux) routeJSON(x *exchange, signingName, target string) error {
 	x.use(model.JSON, jsonCodec{"1.1"})
 	dot := strings.LastIndexByte(target, '.')
 	prefix := target[:max(dot, 0)]
@@ -57,7 +57,7 @@ func (m *mux) routeJSON(x *exchange, signingName, target string) error {
 	return Unsupported("the operation %.200s of the service %.200s", target[dot+1:], cmp.Or(signingName, "that was called"))
 }
 
-func (m *mux) routeQuery(x *exchange, signingName string, fields form, hasBody bool) error {
+func (m *Mux) routeQuery(x *exchange, signingName string, fields form, hasBody bool) error {
 	if signingName == "ec2" {
 		x.use(model.EC2, queryCodec{ec2: true})
 	}
@@ -111,7 +111,7 @@ func queryScore(service *Service, signingName, action, version string) (score in
 
 // routeREST gives a request to the service that it is signed for. An unsigned one
 // goes to the service with the most specific route, which for most paths is S3.
-func (m *mux) routeREST(x *exchange, signingName string, query form) error {
+func (m *Mux) routeREST(x *exchange, signingName string, query form) error {
 	x.use(model.RestJSON, restCodec{})
 	r := x.Request
 	err, bestScore := Unsupported("the service %.200s", signingName), -1

@@ -59,6 +59,13 @@ type Reply struct {
 	Body io.ReadCloser
 }
 
+// Need is an action of IAM's on a resource's ARN, which is "" if it is not known. Without an action it asks for nothing.
+type Need struct {
+	Action, Resource string
+	// Context holds the values of the service's own condition keys.
+	Context map[string][]string
+}
+
 // Service is the served part of one AWS service. Set its fields and register its
 // handlers before the first request.
 type Service struct {
@@ -70,6 +77,9 @@ type Service struct {
 	Strict bool
 	// MaxBody bounds a request's body in bytes, unless that is a stream.
 	MaxBody int64
+	// Needs returns what a caller with a role must be allowed, for a call to go ahead. Without it, or if it returns nil,
+	// that is the operation's own action, on a resource that is not known. It must cope with any input.
+	Needs func(call *Call, input value.Value) []Need
 
 	name     string
 	model    func() *model.Service
@@ -87,6 +97,16 @@ func NewService(modelName string) *Service {
 		model:    sync.OnceValue(func() *model.Service { return model.Load(modelName) }),
 		handlers: map[string]*handler{},
 	}
+}
+
+func (s *Service) needs(call *Call, input value.Value) (needs []Need) {
+	if s.Needs != nil {
+		needs = s.Needs(call, input)
+	}
+	if needs == nil {
+		return []Need{{Action: s.model().SigningName + ":" + call.Operation}}
+	}
+	return needs
 }
 
 // Name returns the name of the service's model.

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/netip"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"formwork/internal/aws"
 	"formwork/internal/aws/wire"
+	"formwork/internal/cloud"
 	"formwork/internal/cloud/boot"
 	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/service/logs"
@@ -19,6 +21,7 @@ import (
 	"formwork/internal/sandbox/guest"
 	"formwork/internal/sandbox/toolbox"
 	"formwork/internal/stack"
+	"formwork/internal/value"
 )
 
 // CodeOptions say how a template's code is run. A binary that runs any must call [guest.Main] first.
@@ -81,6 +84,14 @@ func (s *System) serveCode(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// call is how one service of the local cloud calls another.
+func (s *System) call(ctx context.Context, call cloud.APICall) (value.Value, error) {
+	if <-s.opened; s.mux == nil {
+		return value.Value{}, engine.ErrClosed
+	}
+	return s.mux.Call(ctx, wire.Call{Scope: call.Scope, Service: call.Service, Operation: call.Operation}, call.Input)
+}
+
 // tellSandbox lets the failure of code that formwork could not serve be told from the code's own.
 func tellSandbox(r *http.Request, refusal error) {
 	if reason := wire.WhyUnsupported(refusal); reason != "" {
@@ -111,6 +122,7 @@ func (s *System) observeForMachines(next func(stack.Stack, stack.Event)) func(st
 
 // stopCode ends all code. The engine must have stopped, or it would take that for the code's failure.
 func (s *System) stopCode() error {
+	s.Cloud.StopJobs()
 	s.Functions.Close()
 	defer s.sandbox.Close()
 	return s.Machines.Close()

@@ -53,6 +53,7 @@ type System struct {
 	Artifacts sync.Mutex
 
 	sandbox                      *sandbox.Sandbox
+	mux                          *wire.Mux
 	aws, handles, responses, own http.Handler
 	// opened is closed once the handlers are set. Operations that go on from the store may start code before that.
 	opened chan struct{}
@@ -106,22 +107,25 @@ func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 	config.HandleURL = func(token string) string {
 		return cmp.Or(h.options.Access.callbackURL(h.options.URL), "http://"+DefaultAddress) + handlePrefix + token
 	}
+	s.Cloud.Connect(s.call)
 	logs := h.runCode(s, &config)
 	if s.Engine, err = engine.Open(config); err != nil {
 		return nil, errors.Join(err, s.stopCode(), s.Store.Close())
 	}
 	s.handles = api.Handles(s.Engine, s.Store.Sync)
-	s.aws = wire.NewMux(
+	mux := wire.NewMux(
 		wire.Options{
 			Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Refused: tellSandbox,
 			Observe: logCalls(h.options.Access.Log, s.notingRefusals(s.Cloud.Trail.Observe)),
 		},
 		append(s.Cloud.Services(), logs, api.New(s.Engine))...)
+	s.aws, s.mux = mux, mux
 	if h.options.Mount != nil {
 		s.own = h.options.Mount(s)
 	}
 	// A command leaves these to a server, which has the time to see them through.
 	if h.options.URL != "" {
+		s.Cloud.Serve()
 		if err := s.Functions.Resume(); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}

@@ -18,8 +18,9 @@ import (
 
 const botocoreVersion = "1.43.107"
 
-const services = "acm autoscaling cloudcontrol cloudformation cloudfront cloudtrail cognito-idp dynamodb ec2 ecr elb elbv2 " +
-	"iam kms lambda logs rds route53 s3 secretsmanager sns sqs ssm sts"
+const services = "acm apigateway apigatewayv2 autoscaling cloudcontrol cloudformation cloudfront cloudtrail cloudwatch cognito-idp dynamodb " +
+	"dynamodbstreams ec2 ecr elb elbv2 es events firehose iam kinesis kms lambda logs opensearch rds resource-groups route53 s3 scheduler " +
+	"secretsmanager sns sqs ssm stepfunctions sts"
 
 func main() {
 	from := flag.String("from", "", "a conda environment with botocore "+botocoreVersion)
