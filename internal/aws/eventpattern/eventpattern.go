@@ -1,5 +1,5 @@
-// Package eventpattern parses EventBridge's event patterns. The filter policies of SNS
-// and the filters of Lambda and Pipes are in the same language.
+// Package eventpattern parses and applies EventBridge's event patterns. The filter policies
+// of SNS and the filters of Lambda and Pipes are in the same language.
 package eventpattern
 
 import (
@@ -27,6 +27,8 @@ type Field struct {
 type Error struct {
 	Path value.Path
 	Text string
+	// Reason is the same in EventBridge's words.
+	Reason string
 }
 
 func (e *Error) Error() string {
@@ -36,36 +38,36 @@ func (e *Error) Error() string {
 	return "at " + e.Path.String() + ", " + e.Text
 }
 
-func fault(path value.Path, format string, args ...any) error {
-	return &Error{path, fmt.Sprintf(format, args...)}
+func fault(path value.Path, reason, format string, args ...any) error {
+	return &Error{path, fmt.Sprintf(format, args...), reason}
 }
 
 // Parse reads a pattern. It takes an empty one, which not every service does. The error is an [*Error].
 func Parse(v value.Value) (Pattern, error) {
 	if !v.IsMap() {
-		return Pattern{}, fault(nil, "a pattern must be an object")
+		return Pattern{}, fault(nil, "Filter is not an object", "a pattern must be an object")
 	}
 	return parse(v, nil)
 }
 
 func parse(v value.Value, path value.Path) (p Pattern, err error) {
 	if v.Len() == 0 && path != nil {
-		return p, fault(path, "an object cannot be empty")
+		return p, fault(path, "Empty objects are not allowed", "an object cannot be empty")
 	}
 	for _, entry := range v.Entries() {
 		field, here := Field{Name: entry.Key}, path.Child(entry.Key)
 		switch given := entry.Value; {
 		case entry.Key == "$or" && given.IsList() && !slices.ContainsFunc(given.Items(), isMatcher):
 			if p.Or, err = each(given, here, parse); err == nil && len(p.Or) < 2 {
-				err = fault(here, "$or needs at least two alternatives")
+				err = fault(here, "There must have at least 2 Objects in $or relationship.", "$or needs at least two alternatives")
 			}
 		case given.IsMap():
 			field.Nested, err = parse(given, here)
 			p.Fields = append(p.Fields, field)
 		case !given.IsList():
-			err = fault(here, "the value must be in a list")
+			err = fault(here, `"`+entry.Key+`" must be an object or an array`, "the value must be in a list")
 		case given.Len() == 0:
-			err = fault(here, "a list cannot be empty")
+			err = fault(here, "Empty arrays are not allowed", "a list cannot be empty")
 		default:
 			field.Matchers, err = each(given, here, parseMatcher)
 			p.Fields = append(p.Fields, field)

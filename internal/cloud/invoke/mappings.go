@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"formwork/internal/aws"
+	"formwork/internal/aws/eventpattern"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/service/lambda"
-	"formwork/internal/cloud/service/sns"
 	"formwork/internal/cloud/service/sqs"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/sandbox/function"
@@ -190,7 +190,7 @@ func passes(mapping cloud.Row, record value.Value) (bool, error) {
 	filters := mapping.Model.Get("FilterCriteria", "Filters").Items()
 	record = record.With("body", aws.Document(record.Get("body")).Or(record.Get("body")))
 	for _, filter := range filters {
-		if matches, err := sns.Matches(aws.Document(filter.Get("Pattern")), record); matches || err != nil {
+		if matches, err := eventpattern.Match(aws.Document(filter.Get("Pattern")), record); matches || err != nil {
 			return matches, err
 		}
 	}
