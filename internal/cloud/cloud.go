@@ -80,6 +80,8 @@ type Cloud struct {
 	// vague holds the types of which a rehearsal has made a resource without knowing all its properties.
 	vague map[string]bool
 	trace *Trace
+	// denied holds when each recent denial was last told of.
+	denied map[Denial]time.Time
 	// Transactions take turns, so they share these.
 	log      log
 	change   Change
@@ -95,7 +97,7 @@ const cacheLife = 4000
 func New(config Config) *Cloud {
 	return &Cloud{
 		config: config, store: config.Store, vague: map[string]bool{}, indexes: commonIndexes(), large: map[*index]bool{},
-		jobs: newJobs(), recipients: map[string]Recipient{},
+		jobs: newJobs(), denied: map[Denial]time.Time{}, recipients: map[string]Recipient{},
 		hooks: map[string]Hooks{}, seeds: map[string]*seed{}, tables: map[tableKey]*table{}, global: map[tableKey]*table{},
 	}
 }

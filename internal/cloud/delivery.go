@@ -2,8 +2,10 @@ package cloud
 
 import (
 	"fmt"
+	"slices"
 
 	"formwork/internal/aws"
+	"formwork/internal/store"
 	"formwork/internal/value"
 )
 
@@ -71,8 +73,9 @@ func (tx *Tx) Following(lineage aws.Lineage) *Tx {
 // has been set off to do. If that would go on with a loop, it reports so and returns an [Undeliverable].
 func (tx *Tx) Through(arn string) (*Tx, error) {
 	lineage, isAllowed := tx.lineage.Through(arn)
-	if !isAllowed {
-		err := Undeliverable(fmt.Sprintf("a loop was stopped, since it has set off %s %d times in a row", arn, aws.MaxRounds))
+	// A loop that fans out would take for ever to run out of rounds.
+	if !isAllowed || slices.Contains(tx.lineage, arn) && tx.In(aws.Scope{}).Count(jobKind, byDue, store.Range{}) > longestBacklog {
+		err := Undeliverable(fmt.Sprintf("a loop was stopped: %s keeps setting itself off (%d rounds at most)", arn, aws.MaxRounds))
 		tx.Report(arn, "%v", err)
 		return tx, err
 	}

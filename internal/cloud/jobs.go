@@ -42,6 +42,8 @@ const (
 	forServers        = "s"
 	// mostAtWork bounds the jobs that are done at once.
 	mostAtWork = 256
+	// longestBacklog is the number of waiting jobs at which no loop goes round again.
+	longestBacklog = 10_000
 )
 
 // jobs runs the rows of jobKind.

@@ -36,10 +36,23 @@ type pendingNotice struct {
 }
 
 func (tx *Tx) notify(notice Notice) {
-	if notice.Time = tx.Now(); !tx.IsForecast() {
+	if notice.Time = tx.Now(); !tx.IsForecast() && (notice.Denial == nil || tx.cloud.isNews(notice)) {
 		about, _ := aws.ParseARN(notice.About)
 		tx.log.notices = append(tx.log.notices, pendingNotice{cmp.Or(about.Scope.Account, tx.Scope.Account), notice})
 	}
+}
+
+// isNews reports whether a denial has not just been told of. Whatever is denied tends to try again and again.
+func (c *Cloud) isNews(notice Notice) bool {
+	const lately = 10 * time.Second
+	if notice.Time.Sub(c.denied[*notice.Denial]) < lately {
+		return false
+	}
+	if len(c.denied) == keptNotices {
+		clear(c.denied)
+	}
+	c.denied[*notice.Denial] = notice.Time
+	return true
 }
 
 // keepNotices writes those of a transaction that has ended, in one of their own.

@@ -23,6 +23,8 @@ type obstacles struct {
 	// the sandbox has ended. lost is what it has counted, and known how much of that is dealt with.
 	counters    *os.File
 	lost, known int
+	// lineage is that of the work that the process is doing, which its calls carry on.
+	lineage []string
 }
 
 type obstaclesKey struct{}
@@ -30,6 +32,24 @@ type obstaclesKey struct{}
 func obstaclesOf(ctx context.Context) *obstacles {
 	o, _ := ctx.Value(obstaclesKey{}).(*obstacles)
 	return o
+}
+
+// Follow says what has led to the work that the process does next.
+func (p *Process) Follow(lineage []string) {
+	p.obstacles.mu.Lock()
+	defer p.obstacles.mu.Unlock()
+	p.obstacles.lineage = lineage
+}
+
+// LineageOf returns what [Process.Follow] last said of the process that made the request of a context, if any did.
+func LineageOf(ctx context.Context) []string {
+	o := obstaclesOf(ctx)
+	if o == nil {
+		return nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.lineage
 }
 
 // NoteUnserved notes, if a template's code made the request of a context, that formwork does not serve it.

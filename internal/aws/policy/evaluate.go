@@ -45,7 +45,8 @@ type Verdict struct {
 	// Reason ends a sentence such as "… is not authorized to perform … ": "because no identity-based policy allows the s3:GetObject action".
 	Reason string
 	// DeniedBy is the name of the policy with an explicit Deny, if that is the reason.
-	DeniedBy string
+	DeniedBy   string
+	IsExplicit bool
 }
 
 // Evaluate follows "Policy evaluation logic" in IAM's user guide: an explicit Deny wins; within an account
@@ -93,7 +94,7 @@ func Evaluate(r Request, p Policies) Verdict {
 }
 
 func explicitly(kind string, p Policy) Verdict {
-	return Verdict{Reason: "with an explicit deny in " + kind, DeniedBy: p.Name}
+	return Verdict{Reason: "with an explicit deny in " + kind, DeniedBy: p.Name, IsExplicit: true}
 }
 
 // says is what a policy makes of a request. One that names only the principal's account delegates to that account's own policies.

@@ -6,23 +6,17 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"net/http"
 
-	"github.com/google/uuid"
-
-	"formwork/internal/aws"
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
 	"formwork/internal/sandbox"
 	"formwork/internal/sandbox/function"
-	"formwork/internal/store"
 )
 
 const (
 	maxEventBytes = 1 << 20
 	logTailBytes  = 4096
-	eventsBucket  = "invoke/events"
 )
 
 type invocationRequest struct {
@@ -47,6 +41,8 @@ func (s *Service) Serve(api *wire.Service) {
 			err = wire.Errorf("InvalidParameterValueException", "%s", bad.Reason)
 		} else if errors.Is(err, function.ErrThrottled) {
 			err = wire.Errorf("TooManyRequestsException", "Rate Exceeded.")
+		} else if loop, is := errors.AsType[cloud.Undeliverable](err); is {
+			err = wire.Errorf("RecursiveInvocationException", "%v", loop)
 		}
 		return out, err
 	})
@@ -68,8 +64,8 @@ func (s *Service) serveInvoke(ctx context.Context, from *wire.Call, in invocatio
 		if err := s.pool.Check(t.Function); err != nil {
 			return invocationResponse{}, err
 		}
-		return invocationResponse{StatusCode: http.StatusAccepted}, s.Cloud.Do(from.Scope, func(tx *cloud.Tx) error {
-			return s.enqueue(tx, in.FunctionName, in.Qualifier, string(c.Payload))
+		return invocationResponse{StatusCode: http.StatusAccepted}, s.Cloud.DoFor(ctx, t.scope, func(tx *cloud.Tx) error {
+			return accept(tx, cloud.Delivery{To: t.calledARN, Payload: string(c.Payload)})
 		})
 	}
 	// As on AWS, a function goes on when its caller hangs up.
@@ -116,62 +112,4 @@ func (in invocationRequest) check(c *call) error {
 	}
 	c.ClientContext = string(decoded)
 	return nil
-}
-
-// event is an asynchronous invocation that was accepted, and has not been handled.
-type event struct {
-	ID        string    `json:"id"`
-	Scope     aws.Scope `json:"scope"`
-	Function  string    `json:"function"`
-	Qualifier string    `json:"qualifier,omitempty"`
-	Payload   string    `json:"payload"`
-}
-
-func (e event) key() store.Key { return store.Key{Bucket: eventsBucket, ID: e.ID} }
-
-// enqueue accepts an event as a part of a transaction.
-func (s *Service) enqueue(tx *cloud.Tx, name, qualifier, payload string) error {
-	e := event{uuid.NewString(), tx.Scope, name, qualifier, payload}
-	tx.Append(store.Put(e.key(), e))
-	return s.handleLater(e)
-}
-
-func (s *Service) handleLater(e event) error {
-	end, err := s.begin([]byte(e.Payload))
-	if err == nil {
-		go func() { end(s.handle(e)) }()
-	}
-	return err
-}
-
-// handle runs an event once. Lambda would try twice more, minutes later.
-func (s *Service) handle(e event) (result function.Result, err error) {
-	// Finding the function waits for the transaction that accepted the event, which may have failed.
-	t, err := s.find(e.Scope, e.Function, e.Qualifier)
-	if _, accepted, readErr := store.Get[event](s.Cloud.Store(), e.key()); !accepted {
-		return result, readErr
-	}
-	if err == nil {
-		c := t.call(e.Payload)
-		c.RequestID = e.ID
-		result, err = s.run(s.ctx, c)
-	}
-	if s.ctx.Err() != nil {
-		return result, err
-	}
-	s.Cloud.Store().Append(store.Delete(e.key()))
-	if err != nil && s.URL != "" {
-		slog.Warn("an event was dropped", "function", e.Function, "error", err)
-	}
-	return result, cmp.Or(err, s.Cloud.Store().Sync())
-}
-
-// Resume handles the events that an earlier process accepted, and starts to deliver queues' messages.
-func (s *Service) Resume() error {
-	s.Deliver()
-	events, err := store.List[event](s.Cloud.Store(), eventsBucket)
-	for _, e := range events {
-		err = cmp.Or(err, s.handleLater(e))
-	}
-	return err
 }

@@ -46,8 +46,9 @@ type Service struct {
 	stop context.CancelFunc
 
 	dispatching sync.Once
-	wakeups     chan struct{} // wakes the dispatcher
-	delivering  sync.Map      // the ids of the mappings with a batch under way
+	wakeups     chan struct{}     // wakes the dispatcher
+	delivering  sync.Map          // the ids of the mappings with a batch under way
+	stalled     map[string]string // why the dispatcher last could not deliver for a mapping, by its id
 
 	mu sync.Mutex
 	// active counts the invocations that are running or about to, and begun all there have been.
@@ -56,17 +57,16 @@ type Service struct {
 	traces        map[*trace]bool
 }
 
-// New returns the service, and has topics and queues deliver to functions.
+// New returns the service, and has the cloud deliver to functions.
 func New(config Config) *Service {
 	s := &Service{
 		Config: config, pool: function.NewPool(config.Sandbox, config.Tools),
-		wakeups: make(chan struct{}, 1), traces: map[*trace]bool{},
+		wakeups: make(chan struct{}, 1), traces: map[*trace]bool{}, stalled: map[string]string{},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.Lambda.MappingChanged = s.mappingChanged
-	s.Topics.ToFunction = func(tx *cloud.Tx, functionARN string, event value.Value) error {
-		return s.enqueue(tx, functionARN, "", event.JSON())
-	}
+	s.Cloud.Accept("lambda", cloud.Recipient{Action: "lambda:InvokeFunction", Take: accept})
+	s.Cloud.Employ(eventJob, cloud.Worker{Do: s.handle})
 	return s
 }
 
@@ -89,7 +89,14 @@ func (s *Service) run(ctx context.Context, c call) (function.Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	if err := s.Cloud.Store().Sync(); err != nil {
+	err := s.Cloud.DoFor(ctx, c.scope, func(tx *cloud.Tx) (err error) {
+		if !c.mayLoop {
+			tx, err = tx.Through(c.Function.ARN)
+			c.Lineage = tx.Lineage()
+		}
+		return err
+	})
+	if err := cmp.Or(err, s.Cloud.Store().Sync()); err != nil {
 		return function.Result{}, err
 	}
 	result, err := s.pool.Invoke(ctx, c.Function, c.Invocation)

@@ -72,53 +72,78 @@ func (s *Service) deliverAll() (next time.Time, err error) {
 	for _, scope := range scopes {
 		mappings, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) ([]cloud.Row, error) {
 			return tx.Where(lambda.MappingType, func(mapping cloud.Row) bool {
-				source, _ := aws.ParseARN(mapping.Text("EventSourceArn"))
-				return source.Service == "sqs" && lambda.IsEnabled(mapping) && !mapping.Deleting()
+				queue := mapping.Text("EventSourceArn")
+				if source, _ := aws.ParseARN(queue); source.Service != "sqs" || !lambda.IsEnabled(mapping) || mapping.Deleting() {
+					return false
+				}
+				has, shows := sqs.Peek(tx, queue)
+				if !shows.IsZero() && (next.IsZero() || shows.Before(next)) {
+					next = shows
+				}
+				return has
 			}), nil
 		})
 		if err != nil {
 			return next, err
 		}
 		for _, mapping := range mappings {
-			// Where the queue or the function is missing, or cannot run here, the messages wait.
-			if shows, err := s.deliver(scope, mapping); err == nil && !shows.IsZero() && (next.IsZero() || shows.Before(next)) {
-				next = shows
+			const retry = 2 * time.Second
+			err := s.deliver(scope, mapping)
+			if s.noteStall(scope, mapping, err); err != nil && (next.IsZero() || time.Until(next) > retry) {
+				next = time.Now().Add(retry)
 			}
 		}
 	}
 	return next, err
 }
 
-func (s *Service) deliver(scope aws.Scope, mapping cloud.Row) (next time.Time, err error) {
+// noteStall reports why a mapping's messages wait, whenever that changes.
+func (s *Service) noteStall(scope aws.Scope, mapping cloud.Row, err error) {
+	if err == nil || s.ctx.Err() != nil {
+		delete(s.stalled, mapping.ID)
+	} else if s.stalled[mapping.ID] != err.Error() {
+		s.stalled[mapping.ID] = err.Error()
+		_ = s.Cloud.Do(scope, func(tx *cloud.Tx) error {
+			tx.Report(mapping.Text("EventSourceArn"), "its messages wait, since %s cannot take them: %v", mapping.Text("FunctionName"), err)
+			return nil
+		})
+	}
+}
+
+func (s *Service) deliver(scope aws.Scope, mapping cloud.Row) error {
 	if _, busy := s.delivering.Load(mapping.ID); busy {
-		return next, nil
+		return nil
 	}
 	t, err := s.find(scope, mapping.Text("FunctionName"), "")
 	if err == nil {
 		err = s.pool.Check(t.Function)
 	}
 	if err != nil {
-		return next, err
+		return err
 	}
 	queue := mapping.Text("EventSourceArn")
 	var b batch
 	for limit := lambda.BatchSize(mapping); limit > 0; limit /= 2 {
-		if b, err = cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (batch, error) { return s.receive(tx, mapping, limit) }); !errors.Is(err,
+		if b, err = cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (batch, error) { return s.receive(tx, t, mapping, limit) }); !errors.Is(err,
 			errTooLarge) {
 			break
 		}
 	}
-	if err != nil || len(b.messages) == 0 {
-		return b.next, err
+	if err != nil {
+		return err
+	}
+	if len(b.messages) == 0 {
+		s.wakeDispatcher() // they were filtered out or too old, and more may be behind them
+		return nil
 	}
 	c := t.call(b.payload)
 	end, err := s.begin(c.Payload)
 	if err != nil {
-		return next, err
+		return err
 	}
 	s.delivering.Store(mapping.ID, true)
 	go func() {
-		result, err := s.run(s.ctx, c)
+		result, err := s.run(aws.WithLineage(s.ctx, b.lineage), c)
 		if err == nil && result.Failure == nil {
 			err = s.acknowledge(scope, queue, handled(mapping, b.messages, result.Payload))
 		}
@@ -126,37 +151,38 @@ func (s *Service) deliver(scope aws.Scope, mapping cloud.Row) (next time.Time, e
 		s.wakeDispatcher()
 		end(result, err)
 	}()
-	return next, nil
+	return nil
 }
 
 // batch is what one invocation gets.
 type batch struct {
 	messages []sqs.Message
 	payload  string
-	// next is when a hidden message shows.
-	next time.Time
+	lineage  aws.Lineage
 }
 
 var errTooLarge = errors.New("the batch does not fit in a payload")
 
-func (s *Service) receive(tx *cloud.Tx, mapping cloud.Row, limit int) (b batch, err error) {
+func (s *Service) receive(tx *cloud.Tx, t target, mapping cloud.Row, limit int) (b batch, err error) {
 	queue := mapping.Text("EventSourceArn")
-	taken, next, err := s.Queues.Receive(tx, queue, limit, nil)
+	if denial := tx.Authorize(cloud.Access{Role: t.role, Source: t.Function.ARN, Action: "sqs:ReceiveMessage", Resource: queue}); denial != nil {
+		return b, denial
+	}
+	taken, _, err := s.Queues.Receive(tx, queue, limit, nil)
 	var records []value.Value
 	for _, message := range taken {
 		record := recordOf(message, queue, tx.Scope.Region)
 		wanted, err := passes(mapping, record)
 		if wanted {
-			b.messages, records = append(b.messages, message), append(records, record)
+			b.messages, b.lineage, records = append(b.messages, message), b.lineage.Longer(message.Lineage), append(records, record)
 		} else if err == nil {
-			s.wakeDispatcher()                                      // more may be behind it
 			err = s.Queues.Delete(tx, queue, message.ReceiptHandle) // as on AWS
 		}
 		if err != nil {
 			return b, err
 		}
 	}
-	if b.next, b.payload = next, toolkit.One("Records", value.List(records...)).JSON(); len(b.payload) > function.MaxPayload {
+	if b.payload = toolkit.One("Records", value.List(records...)).JSON(); len(b.payload) > function.MaxPayload {
 		return b, errTooLarge
 	}
 	return b, err

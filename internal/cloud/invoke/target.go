@@ -28,6 +28,17 @@ type target struct {
 	scope aws.Scope
 	// calledARN has the version or alias that was asked for.
 	calledARN string
+	// role is the one that it is held to, and deadLetters the ARN of its queue or topic for events that have failed.
+	role, deadLetters string
+	// mayLoop says that it has asked not to be stopped in a loop.
+	mayLoop bool
+}
+
+func qualified(name, qualifier string) string {
+	if qualifier == "" || strings.HasSuffix(name, ":"+qualifier) {
+		return name
+	}
+	return name + ":" + qualifier
 }
 
 func (t target) call(payload string) call {
@@ -36,10 +47,7 @@ func (t target) call(payload string) call {
 
 // find returns a function by name or ARN. If its code is not in the local cloud, the error is a [*sandbox.Unavailable].
 func (s *Service) find(scope aws.Scope, name, qualifier string) (target, error) {
-	if qualifier != "" && !strings.HasSuffix(name, ":"+qualifier) {
-		name += ":" + qualifier
-	}
-	found, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (lambda.Function, error) { return lambda.Resolve(tx, name) })
+	found, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (lambda.Function, error) { return lambda.Resolve(tx, qualified(name, qualifier)) })
 	if err != nil {
 		return target{}, err
 	}
@@ -61,9 +69,10 @@ func (s *Service) find(scope aws.Scope, name, qualifier string) (target, error) 
 	}
 	// The keys must lead to the function's own account, whichever its role names.
 	_, role, _ := strings.Cut(model.Get("Role").Text(), ":role/")
-	keys, _, err := s.STS.Assume("arn:"+found.Scope.Partition()+":iam::"+found.Scope.Account+":role/"+role, f.Name, f.Timeout)
+	role = "arn:" + found.Scope.Partition() + ":iam::" + found.Scope.Account + ":role/" + role
+	keys, _, err := s.STS.AssumeFor(f.ARN, role, f.Name, f.Timeout)
 	f.Env = append(f.Env, keys.Env()...)
-	return target{f, found.Scope, found.ARN}, err
+	return target{f, found.Scope, found.ARN, role, model.Get("DeadLetterConfig", "TargetArn").Text(), found.MayLoop}, err
 }
 
 func notDeployed(arn string) error {

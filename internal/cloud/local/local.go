@@ -9,6 +9,7 @@ import (
 	"formwork/internal/catalog"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/blob"
+	"formwork/internal/cloud/guard"
 	"formwork/internal/cloud/service/acm"
 	"formwork/internal/cloud/service/cloudfront"
 	"formwork/internal/cloud/service/cognito"
@@ -70,13 +71,14 @@ func New(config Config) (*Cloud, error) {
 	if config.Dir == "" {
 		return nil, errors.New("the local cloud needs a folder for its objects")
 	}
-	base := cloud.New(cloud.Config{Store: config.Store, Catalog: config.Catalog, Rules: rules.All, Policy: resourcePolicy, Ignore: config.Ignore, Rehearsal: config.Rehearsal, ReadOnly: config.ReadOnly})
+	base := cloud.New(cloud.Config{Store: config.Store, Catalog: config.Catalog, Rules: rules.All, Policy: guard.ResourcePolicy, Authorize: guard.Authorize,
+		Ignore: config.Ignore, Rehearsal: config.Rehearsal, ReadOnly: config.ReadOnly})
 	files := blob.New(filepath.Join(config.Dir, "objects"), config.Store)
 	c := &Cloud{
 		Cloud: base, Files: files, S3: s3.New(base, files), Secrets: secrets.New(base), SQS: sqs.New(base), SSM: ssm.New(base),
 		STS: sts.New(config.Store),
 	}
-	c.Lambda, c.SNS, c.Trail = lambda.New(base, c.S3, files), sns.New(base, c.SQS), trail.New(config.Store, c.STS)
+	c.Lambda, c.SNS, c.Trail = lambda.New(base, c.S3, files), sns.New(base), trail.New(config.Store, c.STS)
 	dynamodb.Register(base)
 	elasticache.Register(base)
 	opensearch.Register(base)
@@ -87,6 +89,7 @@ func New(config Config) (*Cloud, error) {
 	c.services = append(c.services, acm.API(base), cloudfront.API(base), cognito.API(base), kms.API(base), route53.API(base))
 	c.services = append(c.services, compute(base)...)
 	adviseOnLookups(c.services)
+	guard.SetNeeds(c.services...)
 	return c, nil
 }
 

@@ -57,6 +57,8 @@ type Invocation struct {
 	ClientContext string
 	// Nested says that a function may be waiting for this call, so it must not wait for a turn.
 	Nested bool
+	// Lineage is as in [sandbox.Process.Follow].
+	Lineage []string
 }
 
 // Result is how an invocation ended.

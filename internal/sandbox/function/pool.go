@@ -75,6 +75,7 @@ func (p *Pool) Invoke(ctx context.Context, f Function, call Invocation) (Result,
 	if err != nil {
 		return Result{}, err
 	}
+	e.process.Follow(call.Lineage)
 	result, reusable := e.invoke(ctx, call)
 	if reusable {
 		p.rest(e)

@@ -7,13 +7,16 @@ import (
 	"net/netip"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"formwork/internal/aws"
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/boot"
+	"formwork/internal/cloud/guard"
 	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/service/logs"
+	"formwork/internal/cloud/service/sts"
 	"formwork/internal/engine"
 	"formwork/internal/provider"
 	"formwork/internal/provider/custom"
@@ -65,13 +68,16 @@ func (h *Host) runCode(s *System, config *engine.Config) *wire.Service {
 	if options.Boot {
 		config.WaitForSignals, config.Observe = true, s.observeForMachines(config.Observe)
 	}
-	return logService.API()
+	logsAPI := logService.API()
+	guard.SetNeeds(logsAPI)
+	return logsAPI
 }
 
 // serveCode is what code in the sandbox can reach: the AWS APIs and the URLs that it was
 // given, but neither the console nor the CLI's calls.
 func (s *System) serveCode(w http.ResponseWriter, r *http.Request) {
 	<-s.opened
+	r = r.WithContext(aws.WithLineage(r.Context(), sandbox.LineageOf(r.Context())))
 	switch path := r.URL.Path; {
 	case s.aws == nil:
 		http.Error(w, engine.ErrClosed.Error(), http.StatusServiceUnavailable)
@@ -89,7 +95,14 @@ func (s *System) call(ctx context.Context, call cloud.APICall) (value.Value, err
 	if <-s.opened; s.mux == nil {
 		return value.Value{}, engine.ErrClosed
 	}
-	return s.mux.Call(ctx, wire.Call{Scope: call.Scope, Service: call.Service, Operation: call.Operation}, call.Input)
+	var keys sts.Credentials
+	if call.Role != "" {
+		var err error
+		if keys, _, err = s.Cloud.STS.AssumeFor(cmp.Or(call.Source, call.Role), call.Role, cloud.SessionName(call.Source), time.Hour); err != nil {
+			return value.Value{}, err
+		}
+	}
+	return s.mux.Call(ctx, wire.Call{Scope: call.Scope, AccessKey: keys.AccessKeyID, Service: call.Service, Operation: call.Operation}, call.Input)
 }
 
 // tellSandbox lets the failure of code that formwork could not serve be told from the code's own.

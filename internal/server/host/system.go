@@ -10,6 +10,7 @@ import (
 
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud/boot"
+	"formwork/internal/cloud/guard"
 	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/local"
 	"formwork/internal/diag"
@@ -116,7 +117,8 @@ func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 	mux := wire.NewMux(
 		wire.Options{
 			Account: s.Cloud.AccountOf, Default: h.options.Default, Sync: s.Store.Sync, Refused: tellSandbox,
-			Observe: logCalls(h.options.Access.Log, s.notingRefusals(s.Cloud.Trail.Observe)),
+			Authorize: guard.Calls(s.Cloud.Cloud, s.Cloud.STS),
+			Observe:   logCalls(h.options.Access.Log, s.notingRefusals(s.Cloud.Trail.Observe)),
 		},
 		append(s.Cloud.Services(), logs, api.New(s.Engine))...)
 	s.aws, s.mux = mux, mux

@@ -117,6 +117,8 @@ type Function struct {
 	Layers []cloud.Archive
 	// Assumed marks a function that was never made here, only named.
 	Assumed bool
+	// MayLoop says that its RecursiveLoop is Allow.
+	MayLoop bool
 
 	// row is the function's or the version's.
 	row cloud.Row
@@ -134,7 +136,7 @@ func (a address) resolve(tx *cloud.Tx) (Function, error) {
 		return Function{}, err
 	}
 	f := Function{Scope: a.Scope, ARN: a.ARN(), Name: a.Name, Version: cmp.Or(a.Qualifier, rules.Latest), Model: row.Model, Assumed: row.Assumed}
-	if f.Version != rules.Latest {
+	if f.MayLoop = row.Text("RecursiveLoop") == "Allow"; f.Version != rules.Latest {
 		f.Version = cmp.Or(tx.Get(aliasType, a.ARN()).Text("FunctionVersion"), f.Version)
 	}
 	if f.Version != rules.Latest {

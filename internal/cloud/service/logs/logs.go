@@ -77,7 +77,18 @@ func New(c *cloud.Cloud) *Service {
 		tx.Put(cloud.Row{Type: streamsOf(c.Text("LogGroupName")), ID: c.Text("LogStreamName")})
 		return nil
 	}})
+	c.Accept("logs", cloud.Recipient{Action: "logs:PutLogEvents", Take: take})
 	return &Service{c}
+}
+
+// take writes a delivery to a stream of its own, as EventBridge does.
+func take(tx *cloud.Tx, d cloud.Delivery) error {
+	tx, name := locate(tx, d.To)
+	if _, err := tx.Find(GroupType, name); err != nil {
+		return err
+	}
+	write(tx, name, cloud.Row{Type: streamsOf(name), ID: tx.Random("${uuid}")}, []Event{{Timestamp: tx.Now().UnixMilli(), Message: d.Payload}})
+	return nil
 }
 
 // locate is a [cloud.Locator] for a group's name, or its ARN with or without the :* at the end.
@@ -99,7 +110,7 @@ func writeKey(scope aws.Scope, group string, number int) store.Key {
 
 // Write adds events to a stream, and makes the stream and its group if need be. Such a
 // group gives way to one that a stack creates: on AWS it would exist only if the
-// writer's role allowed it, and no policy is evaluated here.
+// writer's role allowed it, and a function's log is kept here whatever its role says.
 func (s *Service) Write(scope aws.Scope, group, stream string, events []Event) error {
 	return s.cloud.Do(scope, func(tx *cloud.Tx) error {
 		if !tx.Get(GroupType, group).Exists() {
@@ -138,4 +149,18 @@ func (s *Service) Events(scope aws.Scope, group string) ([]Event, error) {
 		return cmp.Or(cmp.Compare(a.Timestamp, b.Timestamp), cmp.Compare(a.EventID, b.EventID))
 	})
 	return events, err
+}
+
+// Since returns the events of a group's writes from one on, in the order of writing, and the number of the next write.
+func (s *Service) Since(scope aws.Scope, group string, first int) (events []Event, next int, err error) {
+	next, err = cloud.Get(s.cloud, scope, func(tx *cloud.Tx) (int, error) { return writes(tx, group), nil })
+	if first > next {
+		first = 0 // the group has been made anew
+	}
+	for number := max(first, next-keptWrites); number < next && err == nil; number++ {
+		var written []Event
+		written, _, err = store.Get[[]Event](s.cloud.Store(), writeKey(scope, group, number))
+		events = append(events, written...)
+	}
+	return events, next, err
 }

@@ -50,7 +50,8 @@ func (s *Service) API() *wire.Service {
 	cloud.Handle(s.cloud, api, "ListSubscriptionsByTopic", listSubscriptions)
 	cloud.Handle(s.cloud, api, "GetSubscriptionAttributes", subscriptionAttributes)
 	cloud.Handle(s.cloud, api, "SetSubscriptionAttributes", setSubscriptionAttribute)
-	cloud.Handle(s.cloud, api, "Publish", s.publish)
+	cloud.Handle(s.cloud, api, "PublishBatch", publishBatch)
+	cloud.Handle(s.cloud, api, "Publish", publish)
 	for _, operation := range []string{"TagResource", "UntagResource", "ListTagsForResource"} {
 		cloud.Handle(s.cloud, api, operation, retag)
 	}

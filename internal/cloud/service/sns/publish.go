@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"formwork/internal/aws"
 	"formwork/internal/cloud"
-	"formwork/internal/cloud/service/sqs"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/value"
 )
@@ -28,7 +28,7 @@ func (s *Service) Notify(scope aws.Scope, topicARN, subject, message string) err
 		if _, _, err := findTopic(tx, topicARN); err != nil {
 			return nil
 		}
-		_, err := s.publish(tx, publication{TopicARN: topicARN, Subject: subject, Message: message})
+		_, err := publish(tx, publication{TopicARN: topicARN, Subject: subject, Message: message})
 		return err
 	})
 }
@@ -50,7 +50,7 @@ func (in publication) check(topic cloud.Row) error {
 	return nil
 }
 
-func (s *Service) publish(tx *cloud.Tx, in publication) (published, error) {
+func publish(tx *cloud.Tx, in publication) (published, error) {
 	in.TopicARN = cmp.Or(in.TopicARN, in.TargetARN)
 	tx, topic, err := findTopic(tx, in.TopicARN)
 	if err = cmp.Or(err, in.check(topic)); err != nil {
@@ -61,14 +61,14 @@ func (s *Service) publish(tx *cloud.Tx, in publication) (published, error) {
 	}
 	id := tx.Random("${uuid}")
 	for _, subscription := range subscriptions(tx, topic) {
-		if err := s.deliver(tx, subscription, id, in); err != nil {
+		if err := deliver(tx, subscription, id, in); err != nil {
 			return published{}, err
 		}
 	}
 	return published{id}, nil
 }
 
-func (s *Service) deliver(tx *cloud.Tx, subscription cloud.Row, id string, in publication) error {
+func deliver(tx *cloud.Tx, subscription cloud.Row, id string, in publication) error {
 	if in.MessageStructure == "json" {
 		byProtocol := aws.Document(value.String(in.Message))
 		in.Message = byProtocol.Get(protocol(subscription)).Or(byProtocol.Get("default")).Text()
@@ -85,25 +85,72 @@ func (s *Service) deliver(tx *cloud.Tx, subscription cloud.Row, id string, in pu
 				value.Pair("Value", attribute.Get("StringValue").Or(attribute.Get("BinaryValue"))))
 		}))),
 	)
-	endpoint := subscription.Text("Endpoint")
-	switch {
-	case protocol(subscription) == "sqs":
-		message := sqs.Outgoing{
-			MessageBody: envelope.JSON(), MessageGroupID: in.MessageGroupID, MessageDeduplicationID: in.MessageDeduplicationID,
-		}
-		if subscription.Model.Get("RawMessageDelivery").IsTrue() {
-			message.MessageBody, message.MessageAttributes = in.Message, in.MessageAttributes
-		}
-		// As on AWS, the publisher does not hear of a queue that refuses the message.
-		if _, err := s.queues.Send(tx, endpoint, message); cloud.AsRefusal(err) == nil {
-			return err
-		}
-	case protocol(subscription) == "lambda" && s.ToFunction != nil:
+	delivery := cloud.Delivery{Service: "sns.amazonaws.com", Source: in.TopicARN, To: subscription.Text("Endpoint"), Payload: envelope.JSON()}
+	if subscription.Model.Get("RawMessageDelivery").IsTrue() {
+		delivery.Payload, delivery.Attributes = in.Message, in.MessageAttributes
+	}
+	delivery.GroupID, delivery.DeduplicationID = in.MessageGroupID, in.MessageDeduplicationID
+	deadLetter := delivery
+	switch protocol(subscription) {
+	case "sqs":
+	case "lambda":
 		always := value.Map(value.Pair("Subject", value.Null()), value.Pair("MessageAttributes", value.Map()))
-		return s.ToFunction(tx, endpoint, toolkit.One("Records", value.List(value.Map(
+		delivery.Payload = toolkit.One("Records", value.List(value.Map(
 			toolkit.Pair("EventSource", "aws:sns"), toolkit.Pair("EventVersion", "1.0"),
 			toolkit.Pair("EventSubscriptionArn", subscription.ID), value.Pair("Sns", always.Merge(envelope)),
-		))))
+		))).JSON()
+	default:
+		// The endpoint may hold a password.
+		tx.Report(in.TopicARN, "nothing was delivered to %s: formwork does not deliver by %s", subscription.ID, protocol(subscription))
+		return nil
+	}
+	// As on AWS, the publisher does not hear of a subscriber that is not reached.
+	deadLetter.To = aws.Document(subscription.Model.Get("RedrivePolicy")).Get("deadLetterTargetArn").Text()
+	if tx.Deliver(delivery) != nil && deadLetter.To != "" {
+		_ = tx.Deliver(deadLetter) // a failure is reported
 	}
 	return nil
+}
+
+type batchEntry struct {
+	publication
+	ID string
+}
+
+type batchOutcome struct {
+	ID, MessageID, Code, Message string
+	SenderFault                  bool
+}
+
+func publishBatch(tx *cloud.Tx, in struct {
+	TopicARN                   string
+	PublishBatchRequestEntries []batchEntry
+},
+) (out struct{ Successful, Failed []batchOutcome }, err error) {
+	const most = 10
+	entries := in.PublishBatchRequestEntries
+	switch _, _, err := findTopic(tx, in.TopicARN); {
+	case err != nil:
+		return out, err
+	case len(entries) == 0:
+		return out, cloud.Refuse("EmptyBatchRequest", "The batch request doesn't contain any entries.")
+	case len(entries) > most:
+		return out, cloud.Refuse("TooManyEntriesInBatchRequest", "The batch request contains more entries than permissible.")
+	}
+	out.Successful, out.Failed = []batchOutcome{}, []batchOutcome{}
+	for i, entry := range entries {
+		if slices.ContainsFunc(entries[:i], func(other batchEntry) bool { return other.ID == entry.ID }) {
+			return out, cloud.Refuse("BatchEntryIdsNotDistinct", "Two or more batch entries in the request have the same Id.")
+		}
+		entry.TopicARN = in.TopicARN
+		switch sent, err := publish(tx, entry.publication); {
+		case err == nil:
+			out.Successful = append(out.Successful, batchOutcome{ID: entry.ID, MessageID: sent.MessageID})
+		case cloud.AsRefusal(err) != nil:
+			out.Failed = append(out.Failed, batchOutcome{ID: entry.ID, Code: cloud.AsRefusal(err).Code, Message: err.Error(), SenderFault: true})
+		default:
+			return out, err
+		}
+	}
+	return out, nil
 }

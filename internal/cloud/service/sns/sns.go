@@ -8,7 +8,6 @@ import (
 
 	"formwork/internal/aws"
 	"formwork/internal/cloud"
-	"formwork/internal/cloud/service/sqs"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/provider"
 	"formwork/internal/rule"
@@ -23,16 +22,11 @@ const (
 
 // Service is SNS.
 type Service struct {
-	// ToFunction, if set before first use, gets the event for each delivery to a
-	// Lambda function. It runs in the publisher's transaction, so it may only queue work.
-	ToFunction func(tx *cloud.Tx, functionARN string, event value.Value) error
-
-	cloud  *cloud.Cloud
-	queues *sqs.Service
+	cloud *cloud.Cloud
 }
 
 // New gives a cloud SNS's hooks.
-func New(c *cloud.Cloud, queues *sqs.Service) *Service {
+func New(c *cloud.Cloud) *Service {
 	c.Register(topicType, cloud.Hooks{
 		Locate: locate,
 		Prepare: func(_ *cloud.Tx, c *cloud.Change) error {
@@ -60,7 +54,13 @@ func New(c *cloud.Cloud, queues *sqs.Service) *Service {
 	})
 	c.Register("AWS::SNS::TopicPolicy", toolkit.PolicyHooks(topicType, "Topics", "PolicyDocument"))
 	c.Register("AWS::SNS::TopicInlinePolicy", toolkit.PolicyHooks(topicType, "TopicArn", "PolicyDocument"))
-	return &Service{cloud: c, queues: queues}
+	c.Accept("sns", cloud.Recipient{Action: "sns:Publish", Take: func(tx *cloud.Tx, d cloud.Delivery) error {
+		_, err := publish(tx, publication{
+			TopicARN: d.To, Subject: d.Subject, Message: d.Payload, MessageGroupID: d.GroupID, MessageDeduplicationID: d.DeduplicationID, MessageAttributes: d.Attributes,
+		})
+		return err
+	}})
+	return &Service{c}
 }
 
 func invalid(format string, args ...any) *cloud.Refusal {

@@ -133,7 +133,7 @@ func (s *Service) enqueue(tx *cloud.Tx, queue cloud.Row, id string, visible time
 	row := cloud.Row{Type: messageKind(queue), ID: id, Model: message}
 	tx.Maintain(row.Type, cloud.ByAge, byTime)
 	isBehind := isFIFO(queue) && tx.Oldest(row.Type, byGroup, groupOf(row)).Exists()
-	tx.Put(row.WithNotes(func(n *cloud.Notes) { n.VisibleAt, n.Behind = millis(visible), isBehind }))
+	tx.Put(row.WithNotes(func(n *cloud.Notes) { n.VisibleAt, n.Behind, n.Lineage = millis(visible), isBehind, tx.Lineage() }))
 	s.announce()
 }
 
@@ -142,6 +142,7 @@ type Message struct {
 	MessageID, ReceiptHandle, Body, MD5OfBody, MD5OfMessageAttributes string
 	// Attributes are SQS's own, such as ApproximateReceiveCount.
 	Attributes, MessageAttributes value.Value
+	Lineage                       aws.Lineage
 }
 
 // Receive takes up to limit messages and hides them, for the queue's own time if
@@ -167,7 +168,7 @@ func (s *Service) Receive(tx *cloud.Tx, address string, limit int, hideFor *int)
 		tx.Put(row.WithNotes(func(n *cloud.Notes) { n.VisibleAt, n.Receipt = millis(until), receipt }))
 		own := row.Model.Get("MessageAttributes")
 		taken = append(taken, Message{
-			row.ID, receipt, row.Text("Body"), digest([]byte(row.Text("Body"))), digest(encodeAttributes(own)), attributes, own,
+			row.ID, receipt, row.Text("Body"), digest([]byte(row.Text("Body"))), digest(encodeAttributes(own)), attributes, own, row.Notes().Lineage,
 		})
 	}
 	return taken, next, nil
@@ -188,7 +189,7 @@ func (s *Service) redrive(tx *cloud.Tx, queue, message cloud.Row) bool {
 		return false
 	}
 	remove(tx, queue, message)
-	s.enqueue(there, target, message.ID, tx.Now(),
+	s.enqueue(there.Following(message.Notes().Lineage), target, message.ID, tx.Now(),
 		message.Model.WithPath([]string{"Attributes", "DeadLetterQueueSourceArn"}, queue.Model.Get("Arn")))
 	return true
 }

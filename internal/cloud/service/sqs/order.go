@@ -100,3 +100,13 @@ func expireMessages(tx *cloud.Tx, queue cloud.Row) {
 func olderThan(tx *cloud.Tx, kind string, age time.Duration) iter.Seq[cloud.Row] {
 	return tx.Scan(kind, cloud.ByAge, store.Range{To: cloud.Position("", cloud.Row{Created: tx.Now().Add(-age)})})
 }
+
+// Peek reports whether the queue with an ARN has a message to receive, and if not, when a hidden one shows.
+func Peek(tx *cloud.Tx, arn string) (has bool, next time.Time) {
+	tx, queue, err := find(tx, arn)
+	if err != nil || !wasUsed(queue) {
+		return false, next
+	}
+	messages, next := due(tx, queue, tx.Now(), 1)
+	return messages != nil, next
+}

@@ -74,7 +74,12 @@ func New(c *cloud.Cloud) *Service {
 	})
 	c.Register("AWS::SQS::QueuePolicy", toolkit.PolicyHooks(QueueType, "Queues", "PolicyDocument"))
 	c.Register("AWS::SQS::QueueInlinePolicy", toolkit.PolicyHooks(QueueType, "Queue", "PolicyDocument"))
-	return &Service{cloud: c}
+	s := &Service{cloud: c}
+	c.Accept("sqs", cloud.Recipient{Action: "sqs:SendMessage", Take: func(tx *cloud.Tx, d cloud.Delivery) error {
+		_, err := s.Send(tx, d.To, Outgoing{MessageBody: d.Payload, MessageGroupID: d.GroupID, MessageDeduplicationID: d.DeduplicationID, MessageAttributes: d.Attributes})
+		return err
+	}})
+	return s
 }
 
 // refuse returns an error with both of its codes. SDKs show the older one.

@@ -1,7 +1,7 @@
 // Package sts issues credentials and says whose they are.
 //
 // An access key spells its account, so finding a request's account reads nothing.
-// No trust policy is enforced here: any role can be assumed, whether it exists or not.
+// A user can assume any role, whether it exists or not, and is not held to it. Code and state machines are.
 package sts
 
 import (
@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"formwork/internal/aws"
@@ -72,31 +73,50 @@ type Identity struct {
 	Account string `json:"account"`
 	ARN     string `json:"arn"`
 	UserID  string `json:"userId"`
+	// HeldTo is the ARN of the role whose policies bind the caller, and Source that of the function or state machine that it is.
+	HeldTo string `json:"heldTo,omitempty"`
+	Source string `json:"source,omitempty"`
 }
 
 // Name returns the last part of the caller's ARN: a session's name, or root.
 func (i Identity) Name() string { return i.ARN[strings.LastIndexAny(i.ARN, ":/")+1:] }
 
 // Service is STS.
-type Service struct{ store *store.Store }
+type Service struct {
+	store *store.Store
+	// sessions holds, by access key, the identities that have been read or written.
+	sessions sync.Map
+}
 
 // New returns STS.
-func New(records *store.Store) *Service { return &Service{records} }
+func New(records *store.Store) *Service { return &Service{store: records} }
 
 func sessionKey(accessKey string) store.Key { return store.Key{Bucket: "sts/sessions", ID: accessKey} }
 
 // Caller returns who signs with a key: a session, or else the account's root.
 func (s *Service) Caller(scope aws.Scope, accessKey string) (Identity, error) {
 	if Account(accessKey) != "" {
-		if identity, found, err := store.Get[Identity](s.store, sessionKey(accessKey)); found || err != nil {
+		if known, isKnown := s.sessions.Load(accessKey); isKnown {
+			return known.(Identity), nil
+		}
+		identity, found, err := store.Get[Identity](s.store, sessionKey(accessKey))
+		if found {
+			s.sessions.LoadOrStore(accessKey, identity)
+		}
+		if found || err != nil {
 			return identity, err
 		}
 	}
-	return Identity{scope.Account, "arn:" + scope.Partition() + ":iam::" + scope.Account + ":root", scope.Account}, nil
+	return Identity{Account: scope.Account, ARN: "arn:" + scope.Partition() + ":iam::" + scope.Account + ":root", UserID: scope.Account}, nil
 }
 
 // Assume starts a session in the account of a role.
 func (s *Service) Assume(roleARN, sessionName string, lasts time.Duration) (Credentials, Identity, error) {
+	return s.AssumeFor("", roleARN, sessionName, lasts)
+}
+
+// AssumeFor is Assume for a function or a state machine, by its ARN, which is then held to the role.
+func (s *Service) AssumeFor(source, roleARN, sessionName string, lasts time.Duration) (Credentials, Identity, error) {
 	parts := strings.SplitN(roleARN, ":", 6)
 	if len(parts) < 6 || parts[2] != "iam" || !aws.IsAccount(parts[4]) || !strings.HasPrefix(parts[5], "role/") {
 		return Credentials{}, Identity{}, wire.Errorf("ValidationError", "%s is invalid", roleARN)
@@ -107,12 +127,18 @@ func (s *Service) Assume(roleARN, sessionName string, lasts time.Duration) (Cred
 		ARN:     fmt.Sprintf("arn:%s:sts::%s:assumed-role/%s/%s", parts[1], account, path.Base(parts[5]), sessionName),
 		UserID:  Key("AROA", account, roleARN) + "A:" + sessionName,
 	}
+	if source != "" {
+		identity.HeldTo, identity.Source = roleARN, source
+	}
 	return s.issue(identity, lasts), identity, nil
 }
 
 func (s *Service) issue(identity Identity, lasts time.Duration) Credentials {
-	key := Key(Temporary, identity.Account, identity.ARN)
-	s.store.Append(store.Put(sessionKey(key), identity))
+	key := Key(Temporary, identity.Account, identity.ARN+identity.Source)
+	if known, _ := s.Caller(aws.Scope{}, key); known != identity { // or each invocation would wait for the disk
+		s.store.Append(store.Put(sessionKey(key), identity))
+		s.sessions.Store(key, identity)
+	}
 	filler := sha256.Sum256([]byte(key))
 	return Credentials{
 		AccessKeyID: key, SecretAccessKey: base64.StdEncoding.EncodeToString(filler[:30]),
@@ -126,7 +152,7 @@ func (s *Service) API() *wire.Service {
 	wire.Handle(api, "GetCallerIdentity", func(_ context.Context, call *wire.Call, _ struct{}) (Identity, error) {
 		return s.Caller(call.Scope, call.AccessKey)
 	})
-	// The accepted members only narrow or label permissions, which are not enforced.
+	// The accepted members only narrow or label a session's permissions, and have no effect.
 	wire.Handle(api, "AssumeRole", s.assumeRole, wire.Accepting("ExternalId", "Policy", "PolicyArns", "SerialNumber",
 		"SourceIdentity", "Tags", "TokenCode", "TransitiveTagKeys"))
 	wire.Handle(api, "GetSessionToken", s.getSessionToken, wire.Accepting("SerialNumber", "TokenCode"))
@@ -138,14 +164,17 @@ type session struct {
 	AssumedRoleUser struct{ ARN, AssumedRoleID string }
 }
 
-func (s *Service) assumeRole(_ context.Context, _ *wire.Call, in struct {
+func (s *Service) assumeRole(_ context.Context, call *wire.Call, in struct {
 	RoleARN, RoleSessionName string
 	DurationSeconds          int
 },
 ) (out session, err error) {
-	var identity Identity
+	identity, err := s.Caller(call.Scope, call.AccessKey)
+	if err != nil {
+		return out, err
+	}
 	lasts := cmp.Or(time.Duration(in.DurationSeconds)*time.Second, time.Hour)
-	out.Credentials, identity, err = s.Assume(in.RoleARN, in.RoleSessionName, lasts)
+	out.Credentials, identity, err = s.AssumeFor(identity.Source, in.RoleARN, in.RoleSessionName, lasts)
 	out.AssumedRoleUser.ARN, out.AssumedRoleUser.AssumedRoleID = identity.ARN, identity.UserID
 	return out, err
 }

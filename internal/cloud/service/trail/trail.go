@@ -195,7 +195,7 @@ func isName(member string) bool {
 func isManagement(operation string) bool {
 	for _, verb := range []string{
 		"Get", "Describe", "List", "Head", "Lookup", "Validate", "Estimate", "Filter", "BatchGet",
-		"SendMessage", "ReceiveMessage", "DeleteMessage", "ChangeMessage", "Invoke", "UploadPart", "PutLogEvents",
+		"SendMessage", "ReceiveMessage", "DeleteMessage", "ChangeMessage", "Invoke", "UploadPart", "PutLogEvents", "PublishBatch",
 	} {
 		if strings.HasPrefix(operation, verb) {
 			return false

@@ -1,17 +1,19 @@
-package local
+package guard
 
 import (
 	"strings"
 
 	"formwork/internal/aws"
+	"formwork/internal/aws/policy"
 	"formwork/internal/cloud"
+	"formwork/internal/cloud/service/iam"
 	"formwork/internal/cloud/service/lambda"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/value"
 )
 
-// resourcePolicy fills [cloud.Config.Policy].
-func resourcePolicy(tx *cloud.Tx, arn string) value.Value {
+// ResourcePolicy fills [cloud.Config.Policy].
+func ResourcePolicy(tx *cloud.Tx, arn string) value.Value {
 	fields, _ := aws.SplitARN(arn)
 	find := func(typeName, name string) (cloud.Row, bool) {
 		there, id := tx.Locate(typeName, name)
@@ -42,6 +44,9 @@ func resourcePolicy(tx *cloud.Tx, arn string) value.Value {
 		row, isKnown = find("AWS::S3::Bucket", bucket)
 		isKnown = isKnown && (row.Text("AccessControl") == "" || row.Text("AccessControl") == "Private") // an ACL may grant it too
 		document = tx.Get("AWS::S3::BucketPolicy", bucket).Model.Get("PolicyDocument")
+	case "secretsmanager":
+		row, isKnown = find("AWS::SecretsManager::Secret", arn)
+		document = toolkit.Policy(row)
 	case "sns":
 		row, isKnown = find("AWS::SNS::Topic", arn)
 		document = toolkit.Policy(row)
@@ -61,4 +66,25 @@ func resourcePolicy(tx *cloud.Tx, arn string) value.Value {
 func accountOnly(scope aws.Scope) value.Value {
 	return toolkit.One("Statement", value.Map(toolkit.Pair("Effect", "Allow"), toolkit.Pair("Action", "kms:*"),
 		value.Pair("Principal", value.Map(toolkit.Pair("AWS", scope.Account)))))
+}
+
+// policyOf is ResourcePolicy for an access, which may also turn on a role's trust or on the account's policies for logs.
+func policyOf(tx *cloud.Tx, access cloud.Access) value.Value {
+	switch fields, _ := aws.SplitARN(access.Resource); {
+	case access.Action == assumeRole:
+		role, isKnown := iam.Role(tx, access.Resource)
+		if !isKnown {
+			return value.Unknown("the role was not made here")
+		}
+		return role.Model.Get("AssumeRolePolicyDocument")
+	case fields.Service == "logs" && access.Role == "":
+		var statements []value.Value
+		for _, row := range tx.List("AWS::Logs::ResourcePolicy") {
+			statements = append(statements, aws.OneOrMore(aws.Document(row.Model.Get("PolicyDocument")).Get("Statement"))...)
+		}
+		return toolkit.One("Statement", value.List(statements...))
+	case strings.Contains(access.Resource, policy.Hole):
+		return value.Value{}
+	}
+	return ResourcePolicy(tx, access.Resource)
 }
