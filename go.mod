@@ -25,6 +25,7 @@ require (
 	github.com/d2lang/dagro v0.4.1
 	github.com/dlclark/regexp2/v2 v2.18.0
 	github.com/evanw/esbuild v0.28.2
+	github.com/fsnotify/fsnotify v1.10.1
 	github.com/gofrs/flock v0.13.2
 	github.com/google/uuid v1.6.0
 	github.com/jackc/pgx/v5 v5.14.1

@@ -54,6 +54,9 @@ type app struct {
 	// aim says where the command's stack is, as far as that is known yet.
 	aim explain.Aim
 
+	// watcher is set under deploy --watch.
+	watcher *watcher
+
 	command *cobra.Command
 	// hostSettings apply the running command's flags to a host that it opens.
 	hostSettings map[*cobra.Command][]func(*host.Options) error
@@ -80,6 +83,8 @@ func (a *app) commands() []*cobra.Command {
 		a.listCommand(),
 		a.showCommand(),
 		a.eventsCommand(),
+		a.invokeCommand(),
+		a.logsCommand(),
 		a.driftCommand(),
 		a.pullCommand(),
 		a.instanceCommand(),

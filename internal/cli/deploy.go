@@ -41,6 +41,7 @@ func (f *operationFlags) options(ignored []string) stack.Options {
 func (a *app) deployCommand() *cobra.Command {
 	var flags deployFlags
 	var operation operationFlags
+	var watch bool
 	command := &cobra.Command{
 		Use:        "deploy [TEMPLATE|DIR]",
 		SuggestFor: []string{"apply", "create", "update", "up"},
@@ -51,7 +52,7 @@ func (a *app) deployCommand() *cobra.Command {
 			"Parameters and tags that you do not give keep their values. Before a resource that holds data\n" +
 			"is replaced or removed, formwork asks.",
 		Example: "  formwork deploy app.yaml\n  formwork deploy app.yaml --stack app-prod --parameters prod.json -p Size=3 --tag team=web\n" +
-			"  formwork deploy app.yaml --fail Database",
+			"  formwork deploy app.yaml --fail Database\n  formwork deploy --watch",
 		Args: optionalPath,
 		RunE: func(command *cobra.Command, args []string) error {
 			stacks, err := a.stacksToDeploy(&flags, args)
@@ -63,13 +64,21 @@ func (a *app) deployCommand() *cobra.Command {
 			}) {
 				return usagef("%s is the CDK's, whose own command also publishes its assets; run: formwork run -- cdk deploy", args[0])
 			}
-			return a.deployAll(command.Context(), &flags, operation, stacks)
+			if watch {
+				return a.watch(command.Context(), &flags, operation, args)
+			}
+			client, err := a.connect(command.Context())
+			if err != nil {
+				return err
+			}
+			return a.deployAll(command.Context(), client, &flags, operation, stacks)
 		},
 	}
 	flags.add(command)
 	flags.addRole(command)
 	operation.add(a, command)
 	command.Flags().BoolVar(&operation.noRollback, "no-rollback", false, "on a failure, keep what was made and stop there")
+	command.Flags().BoolVarP(&watch, "watch", "w", false, "deploy again whenever a file is saved; serve the stack and show its logs meanwhile")
 	_ = command.RegisterFlagCompletionFunc("stack", func(command *cobra.Command, _ []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		return a.completeStack(command, nil, word)
 	}) // it fails only for a flag that does not exist
@@ -77,11 +86,7 @@ func (a *app) deployCommand() *cobra.Command {
 }
 
 // deployAll stops at the first stack that fails, since those after it may need it.
-func (a *app) deployAll(ctx context.Context, flags *deployFlags, operation operationFlags, stacks []project.Stack) error {
-	client, err := a.connect(ctx)
-	if err != nil {
-		return err
-	}
+func (a *app) deployAll(ctx context.Context, client *control.Client, flags *deployFlags, operation operationFlags, stacks []project.Stack) error {
 	if len(stacks) > 1 {
 		a.log.line("Deploying %s: %s.", counted(len(stacks), "stack"), namesOf(stacks))
 		if a.results = []deployed{}; a.json {

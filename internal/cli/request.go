@@ -146,7 +146,12 @@ func (a *app) prepare(ctx context.Context, client *control.Client, f *deployFlag
 		request.Settings = request.Only(a.finder(f).Parameters(s))
 	}
 	request.Settings, files.stack = request.Over(s.Values), s
-	if files.Package, err = a.uploadTarget(client).Package(ctx, target.Scope, s.File, s.Folder, a.surroundings()); err != nil {
+	files.Package, err = a.uploadTarget(client).Package(ctx, target.Scope, s.File, s.Folder, a.surroundings())
+	var sources []string
+	if files.Project != nil {
+		sources = files.Sources
+	}
+	if err = cmp.Or(err, a.noteSources(request.Stack, sources)); err != nil {
 		return request, files, err
 	}
 	files.Fill(&request)

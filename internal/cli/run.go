@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -64,13 +65,18 @@ func (a *app) runCommand() *cobra.Command {
 	return command
 }
 
-// endpoint returns the URL of the state's server, which it starts if there is none.
-func (a *app) endpoint(ctx context.Context) (string, error) {
+// endpoint returns the URL of the state's server. If there is none it starts one, on the first of some addresses that is free, or on any.
+func (a *app) endpoint(ctx context.Context, addresses ...string) (url string, _ error) {
 	options, err := a.hostOptions(a.path(a.stateName()))
 	if err != nil {
 		return "", err
 	}
-	listener, url, err := host.Listen("127.0.0.1:0")
+	var listener net.Listener
+	for _, address := range append(addresses, "127.0.0.1:0") {
+		if listener, url, err = host.Listen(address); err == nil {
+			break
+		}
+	}
 	if err != nil {
 		return "", err
 	}
@@ -95,6 +101,7 @@ func (a *app) endpoint(ctx context.Context) (string, error) {
 		for _, s := range busy {
 			a.log.line("%s is paused in %s. To see it to its end, run: formwork events %s --follow", bold.of(s.Name), statusOf(s.Status), s.Name)
 		}
+		a.drain(ctx, control.Local(h))
 		stop()
 		return errors.Join(awaitErr, err, <-served)
 	})

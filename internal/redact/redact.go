@@ -89,6 +89,16 @@ func (s *Secrets) Text(text string) string {
 	return masked.String()
 }
 
+// LinesIn returns the single lines of the secrets of several lines that a text holds.
+func (s *Secrets) LinesIn(text string) (lines []string) {
+	for _, found := range s.find(text) {
+		if secret := text[found.start:found.end]; strings.Contains(secret, "\n") {
+			lines = append(lines, strings.Split(secret, "\n")...)
+		}
+	}
+	return lines
+}
+
 func (s *Secrets) find(text string) (found []span) {
 	if s.IsEmpty() {
 		return nil

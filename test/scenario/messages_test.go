@@ -73,6 +73,11 @@ func TestATopicDeliversWhatEachFilterWants(t *testing.T) {
 Resources:
   All: {Type: AWS::SQS::Queue}
   Large: {Type: AWS::SQS::Queue}
+  Allowed:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref All, !Ref Large]
+      PolicyDocument: {Statement: [{Effect: Allow, Principal: {Service: sns.amazonaws.com}, Action: sqs:SendMessage, Resource: '*'}]}
   Orders: {Type: AWS::SNS::Topic, Properties: {Subscription: [{Protocol: sqs, Endpoint: !GetAtt All.Arn}]}}
   Filtered:
     Type: AWS::SNS::Subscription
@@ -101,7 +106,9 @@ func TestStackEventsReachASubscribedQueue(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	topics := sns.NewFromConfig(w.config)
 	topic := must(topics.CreateTopic(ctx, &sns.CreateTopicInput{Name: new("events")})).TopicArn
-	url := *must(sqs.NewFromConfig(w.config).CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: new("events")})).QueueUrl
+	url := *must(sqs.NewFromConfig(w.config).CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: new("events"), Attributes: map[string]string{
+		"Policy": `{"Statement": [{"Effect": "Allow", "Principal": {"Service": "sns.amazonaws.com"}, "Action": "sqs:SendMessage", "Resource": "*"}]}`,
+	}})).QueueUrl
 	must(topics.Subscribe(ctx, &sns.SubscribeInput{TopicArn: topic, Protocol: new("sqs"), Endpoint: new(w.queueAttribute(url, "QueueArn"))}))
 	must(w.cfn.CreateStack(ctx, &cloudformation.CreateStackInput{
 		StackName: w.stack, TemplateBody: new("Resources: {Topic: {Type: AWS::SNS::Topic}}"), NotificationARNs: []string{*topic},

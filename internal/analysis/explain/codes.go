@@ -5,6 +5,8 @@ import "formwork/internal/diag"
 // The codes of findings about an update.
 const (
 	CodeCustomName    diag.Code = "custom-name"
+	CodeDenied        diag.Code = "denied"
+	CodeUndelivered   diag.Code = "undelivered"
 	CodeDataLoss      diag.Code = "data-loss"
 	CodeNoEffect      diag.Code = "no-effect"
 	CodeNotAdded      diag.Code = "replaced-not-added"

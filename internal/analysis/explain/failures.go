@@ -12,6 +12,7 @@ import (
 	"formwork/internal/redact"
 	"formwork/internal/rule"
 	"formwork/internal/stack"
+	"formwork/internal/template"
 )
 
 // Failure is a failure with a cause of its own, as opposed to the cancellations that follow one.
@@ -121,6 +122,9 @@ func (f failure) findings() diag.Findings {
 func (f failure) inContext(finding diag.Finding) diag.Finding {
 	if log := lastLines(f.cause.Log); log != "" {
 		finding = finding.WithNote(diag.Range{}, "the end of its log:\n%s", log)
+	}
+	if template.IsCustomResource(f.event.Type) {
+		finding = f.withDenial(finding)
 	}
 	for o := f.operation; o.parent != nil; o = o.parent {
 		finding = finding.WithNote(o.parent.attempted.placeOfResource(o.logicalID), "in the nested stack %s", o.parent.path(o.logicalID))

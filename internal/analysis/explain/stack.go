@@ -46,7 +46,7 @@ func (x *Explainer) Stack(ctx context.Context, stackID string) (Explanation, err
 			findings.Add(finding)
 		}
 	}
-	findings = slices.Concat(findings, operation.state(failures), q.obsoleteChangeSets(s), wayOut(s))
+	findings = slices.Concat(findings, operation.state(failures), operation.troubleInUse(), q.obsoleteChangeSets(s), wayOut(s))
 	if len(failures) == 0 {
 		findings.Add(operation.logs()...)
 	}

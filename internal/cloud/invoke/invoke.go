@@ -127,6 +127,38 @@ func (s *Service) invoke(ctx context.Context, c call) (function.Result, error) {
 	return result, err
 }
 
+// Invoke runs a function for a user who waits.
+func (s *Service) Invoke(ctx context.Context, f Function, payload string) (function.Result, error) {
+	t, err := s.find(f.Scope, f.Name, "")
+	if err != nil {
+		return function.Result{}, err
+	}
+	c := t.call(payload)
+	if err := (invocationRequest{}).check(&c); err != nil {
+		return function.Result{}, err
+	}
+	result, err := s.invoke(ctx, c)
+	if err == nil && !result.Started {
+		err = result.Lacks
+	}
+	return result, err
+}
+
+// Settle waits for the work that has been set off in this process, if there may be any, until that is done or ctx ends.
+func (s *Service) Settle(ctx context.Context) {
+	const soon = 2*retryPause + time.Second
+	mappings, _ := s.Cloud.Store().ReadAll(scopesBucket) // if the store has failed, nothing will be done
+	for isDue := len(mappings) > 0; ctx.Err() == nil; isDue = false {
+		s.mu.Lock()
+		isDue = isDue || s.active > 0
+		s.mu.Unlock()
+		if !isDue && !s.Cloud.HasJobs(soon) {
+			return
+		}
+		s.Quiet(ctx)
+	}
+}
+
 // Macro runs a macro's function, or returns [provider.ErrNotFound].
 func (s *Service) Macro(ctx context.Context, scope aws.Scope, name string, request value.Value) (value.Value, error) {
 	macro, err := cloud.Get(s.Cloud, scope, func(tx *cloud.Tx) (cloud.Row, error) {

@@ -31,6 +31,12 @@ func (s *Service) Log(scope aws.Scope, name string) ([]logs.Event, error) {
 	return s.readable(scope, group)
 }
 
+// LogGroup returns the name of the group that a function writes to.
+func (s *Service) LogGroup(f Function) (string, error) {
+	group, _, err := s.groupOf(f, value.Value{})
+	return group, err
+}
+
 // Transcript returns a function's log as text. Once the function is gone, its last properties say which group it wrote to.
 func (s *Service) Transcript(f Function, lastProperties value.Value) (t Transcript, err error) {
 	if t.Group, t.Deleted, err = s.groupOf(f, lastProperties); err != nil {

@@ -23,17 +23,23 @@ func ReplaceIn(at diag.Range, old, replacement string) diag.Edit {
 // IsJSON reports whether a range is in a JSON file.
 func IsJSON(at diag.Range) bool { return !at.IsZero() && template.IsJSON(at.File.Text) }
 
-// spell writes a value on one line, in the language of the file that a range is in.
-func spell(v value.Value, at diag.Range) string {
+// Spell writes a value on one line, in the language of the file that a range is in.
+func Spell(v value.Value, at diag.Range) string {
 	var parts []string
 	switch function, argument := template.Call(v); {
 	case IsJSON(at):
 		return v.JSON()
 	case function == "Ref":
 		return "!Ref " + argument.Text()
+	case function == "Fn::GetAtt" && argument.IsList():
+		return "!GetAtt " + strings.Join(argument.Texts(), ".")
+	case function == "Fn::Sub" && argument.IsString():
+		return "!Sub " + argument.JSON()
+	case strings.ContainsAny(v.Text(), "*,#{}[]\"'\n") || strings.Contains(v.Text(), ": "):
+		return v.JSON()
 	case v.IsList():
 		for _, item := range v.Items() {
-			parts = append(parts, spell(item, at))
+			parts = append(parts, Spell(item, at))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case v.IsMap():
@@ -50,7 +56,7 @@ func SpellEntry(key string, v value.Value, at diag.Range) string {
 	if IsJSON(at) {
 		key = value.String(key).JSON()
 	}
-	return key + ": " + spell(v, at)
+	return key + ": " + Spell(v, at)
 }
 
 // InsertBefore adds an entry to a map, in front of one that it has.
@@ -91,7 +97,7 @@ func WithAttribute(finding diag.Finding, resource *template.Resource, key string
 	case old.IsAbsent():
 		return finding.WithEdits(InsertBefore(resource.Body.Entry("Type"), key, v, resource.Body))
 	case old.IsScalar():
-		return finding.WithEdits(diag.Edit{At: old.Range(), Text: spell(v, resource.At)})
+		return finding.WithEdits(diag.Edit{At: old.Range(), Text: Spell(v, resource.At)})
 	}
 	return finding
 }

@@ -73,7 +73,9 @@ type Project struct {
 	File *diag.File
 	// Findings are about the user's own files. If the project is returned without an error, they are warnings.
 	Findings diag.Findings
-	files    []rewritten
+	// Sources are the places of the local files and folders that the templates name.
+	Sources []string
+	files   []rewritten
 }
 
 type packager struct {
@@ -193,6 +195,7 @@ func (p *packager) replacement(r reference, changes *changes) (value.Value, erro
 		return value.Value{}, nil
 	}
 	key := ""
+	p.Sources = append(p.Sources, p.Path(u.name))
 	if u, err = p.deployable(r, u, changes); err == nil {
 		key, err = p.upload(u, filepath.ToSlash(alias))
 	}
