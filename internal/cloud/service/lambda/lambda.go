@@ -35,6 +35,8 @@ type Service struct {
 	// MappingChanged, if set before first use, hears of each event source mapping that
 	// is created or updated, inside that transaction.
 	MappingChanged func(tx *cloud.Tx)
+	// StreamMapped, likewise, has a part in each change to a mapping from a table's stream, also in its deletion.
+	StreamMapped cloud.Hook
 
 	cloud   *cloud.Cloud
 	objects *s3.Service

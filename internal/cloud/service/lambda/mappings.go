@@ -16,15 +16,15 @@ func (s *Service) registerMappings() {
 		if s.MappingChanged != nil && !tx.IsForecast() {
 			s.MappingChanged(tx)
 		}
-		if !c.Changed("FunctionName") {
-			return nil
+		if err := s.tellStream(tx, c); err != nil || !c.Changed("FunctionName") {
+			return err
 		}
 		if isFromQueue(c.Row) {
 			tx.Assume(sqs.QueueType, c.Text("EventSourceArn"))
 		}
 		return assumeFunction(tx, c)
 	}
-	s.cloud.Register(MappingType, cloud.Hooks{Create: settle, Update: settle, Missing: noSuchResource})
+	s.cloud.Register(MappingType, cloud.Hooks{Create: settle, Update: settle, Finish: s.finishMapping, Missing: noSuchResource})
 }
 
 type onMapping struct{ UUID string }
@@ -58,10 +58,12 @@ func (s *Service) serveMappings(api *wire.Service) {
 	cloud.Handle(s.cloud, api, "ListEventSourceMappings", listMappings)
 }
 
-func isFromQueue(mapping cloud.Row) bool {
+func sourceService(mapping cloud.Row) string {
 	arn, _ := aws.ParseARN(mapping.Text("EventSourceArn"))
-	return arn.Service == "sqs"
+	return arn.Service
 }
+
+func isFromQueue(mapping cloud.Row) bool { return sourceService(mapping) == "sqs" }
 
 // IsEnabled reports whether an event source mapping is switched on.
 func IsEnabled(mapping cloud.Row) bool {
@@ -82,10 +84,14 @@ func showMapping(tx *cloud.Tx, mapping cloud.Row) value.Value {
 		state = "Enabled"
 	}
 	defaults := value.Map(value.Pair("MaximumBatchingWindowInSeconds", value.Int(0)), value.Pair("FunctionResponseTypes", value.List()))
+	reason := "USER_INITIATED"
+	if isFromStream(mapping) {
+		defaults, reason = defaults.Merge(streamDefaults(tx, mapping)), "User action"
+	}
 	return defaults.Merge(mapping.Model).Merge(value.Map(
 		toolkit.Pair("UUID", mapping.ID), toolkit.Pair("FunctionArn", FunctionARN(tx, mapping)), toolkit.Pair("State", state),
 		value.Pair("BatchSize", value.Int(BatchSize(mapping))), value.Pair("LastModified", wire.Time(mapping.Modified)),
-		toolkit.Pair("StateTransitionReason", "USER_INITIATED"),
+		toolkit.Pair("StateTransitionReason", reason),
 	))
 }
 
