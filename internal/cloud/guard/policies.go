@@ -7,6 +7,7 @@ import (
 	"formwork/internal/aws/policy"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/service/iam"
+	"formwork/internal/cloud/service/dynamodb"
 	"formwork/internal/cloud/service/lambda"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/value"
@@ -25,12 +26,7 @@ func ResourcePolicy(tx *cloud.Tx, arn string) value.Value {
 	isKnown := true
 	switch fields.Service {
 	case "dynamodb":
-		table, _, isStream := strings.Cut(arn, "/stream/")
-		if row, isKnown = find("AWS::DynamoDB::Table", table); isStream {
-			document = row.Model.Get("StreamSpecification", "ResourcePolicy", "PolicyDocument")
-		} else {
-			document = row.Model.Get("ResourcePolicy", "PolicyDocument")
-		}
+		document, isKnown = dynamodb.Policy(tx, arn)
 	case "kinesis":
 		_, isKnown = find("AWS::Kinesis::Stream", arn)
 		document = tx.Get("AWS::Kinesis::ResourcePolicy", arn).Model.Get("ResourcePolicy")

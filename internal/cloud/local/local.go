@@ -79,11 +79,11 @@ func New(config Config) (*Cloud, error) {
 		STS: sts.New(config.Store),
 	}
 	c.Lambda, c.SNS, c.Trail = lambda.New(base, c.S3, files), sns.New(base), trail.New(config.Store, c.STS)
-	dynamodb.Register(base)
+	tables := dynamodb.New(base, c.Lambda)
 	elasticache.Register(base)
 	opensearch.Register(base)
 	c.services = []*wire.Service{
-		dynamodb.API(base), ecr.API(base), iam.New(base).API(),
+		tables.API(), tables.StreamsAPI(), ecr.API(base), iam.New(base).API(),
 		c.Lambda.API(), c.S3.API(), c.Secrets.API(), c.SNS.API(), c.SQS.API(), c.SSM.API(), c.STS.API(), c.Trail.API(),
 	}
 	c.services = append(c.services, acm.API(base), cloudfront.API(base), cognito.API(base), kms.API(base), route53.API(base))

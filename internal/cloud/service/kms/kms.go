@@ -80,6 +80,19 @@ func findKey(tx *cloud.Tx, name string) (cloud.Row, error) {
 	return cloud.Row{}, cloud.Refuse("NotFoundException", "Key '%s' does not exist", name)
 }
 
+// KeyARN returns the ARN of the key that an id, an alias or an ARN names. One that is not here is taken at its word.
+func KeyARN(tx *cloud.Tx, name string) string {
+	switch key, err := findKey(tx, name); {
+	case err == nil:
+		return tx.Scope.ARN("kms", "key/"+key.ID)
+	case strings.HasPrefix(name, "arn:"):
+		return name
+	case strings.HasPrefix(name, "alias/"):
+		return tx.Scope.ARN("kms", name)
+	}
+	return tx.Scope.ARN("kms", "key/"+name)
+}
+
 func showKey(tx *cloud.Tx, key cloud.Row) value.Value {
 	state := "Enabled"
 	if key.Text("Enabled") == "false" {

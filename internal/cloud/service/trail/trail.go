@@ -196,6 +196,7 @@ func isManagement(operation string) bool {
 	for _, verb := range []string{
 		"Get", "Describe", "List", "Head", "Lookup", "Validate", "Estimate", "Filter", "BatchGet",
 		"SendMessage", "ReceiveMessage", "DeleteMessage", "ChangeMessage", "Invoke", "UploadPart", "PutLogEvents", "PublishBatch",
+		"PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "Transact", "Query", "Scan",
 	} {
 		if strings.HasPrefix(operation, verb) {
 			return false
