@@ -76,7 +76,7 @@ func jobID(scope aws.Scope, kind, id string) string {
 
 // Schedule adds a job, in place of any with its kind and id. Without an id it gets one of its own.
 func (tx *Tx) Schedule(job Job) {
-	if tx.IsForecast() {
+	if tx.IsForecast() || tx.IsRehearsal() && tx.cloud.jobs.workers[job.Kind].NeedsServer {
 		return
 	}
 	if job.ID == "" {

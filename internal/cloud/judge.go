@@ -109,6 +109,17 @@ func (tx *Tx) Judge(typeName string, properties value.Value) error {
 // Ignores reports whether a rule is turned off for every caller.
 func (tx *Tx) Ignores(id string) bool { return slices.Contains(tx.cloud.config.Ignore, id) }
 
+// Ignoring runs work with a rule turned off, for a call that can ask AWS to skip a check.
+func (tx *Tx) Ignoring(id string, work func() error) error {
+	request := &tx.log.request
+	defer func(before []string) { request.Ignore = before }(request.Ignore)
+	request.Ignore = append(slices.Clip(request.Ignore), id)
+	return work()
+}
+
+// IsRehearsal reports whether the cloud is thrown away, so that nothing in it should be set off.
+func (tx *Tx) IsRehearsal() bool { return tx.cloud.config.Rehearsal }
+
 func actionOf(action provider.Action) rule.Action {
 	switch action {
 	case provider.Create:
