@@ -93,6 +93,9 @@ type Notes struct {
 	// BucketSettings are S3's.
 	BucketSettings
 
+	// AfterCompletion is the Scheduler's: a schedule's ActionAfterCompletion.
+	AfterCompletion string `json:"afterCompletion,omitempty"`
+
 	// DeletionDate is Secrets Manager's: the end of a deleted secret's recovery window.
 	DeletionDate time.Time `json:"DeletionDate,omitzero"`
 	// Stages are Secrets Manager's: a version's labels. They are nil if it never had one.

@@ -1,4 +1,4 @@
-// Package inputtemplate parses the template of an EventBridge input transformer.
+// Package inputtemplate parses and fills the template of an EventBridge input transformer.
 package inputtemplate
 
 import (
@@ -48,7 +48,11 @@ func (t Template) CheckJSON() error {
 			sample.WriteString(" null ")
 		}
 	}
-	for rest := sample.String(); strings.TrimSpace(rest) != ""; {
+	return checkValues(sample.String())
+}
+
+func checkValues(rest string) error {
+	for strings.TrimSpace(rest) != "" {
 		var err error
 		if _, rest, err = jsontext.Cut(rest); err != nil {
 			return err

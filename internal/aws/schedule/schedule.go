@@ -1,4 +1,4 @@
-// Package schedule parses the cron, rate and at expressions of EventBridge and of the services that borrow them.
+// Package schedule parses the cron, rate and at expressions of EventBridge and of the services that borrow them, and tells when they fire.
 package schedule
 
 import (
@@ -31,7 +31,7 @@ const (
 // Dialect is what a service takes besides a cron expression of six fields.
 type Dialect struct {
 	Rate, At bool
-	// IsStrict asks for a unit that agrees with its number, and for no space before the bracket.
+	// IsStrict asks for a unit that agrees with its number, and for no space before the expression or next to the brackets of a rate.
 	IsStrict bool
 	ZeroRate bool
 	// Seconds may come first, and the year may be left out.
@@ -40,7 +40,7 @@ type Dialect struct {
 
 // Parse reads an expression.
 func Parse(text string, d Dialect) (s Schedule, err error) {
-	kind, rest, _ := strings.Cut(strings.TrimSpace(text), "(")
+	kind, rest, _ := strings.Cut(strings.TrimRight(text, " \t\r\n"), "(")
 	if !d.IsStrict {
 		kind = strings.TrimSpace(kind)
 	}
@@ -48,6 +48,8 @@ func Parse(text string, d Dialect) (s Schedule, err error) {
 	switch s.Kind = Kind(kind); {
 	case isClosed && s.Kind == KindCron:
 		s.Cron, err = parseCron(strings.Fields(strings.ToUpper(inner)), d)
+	case isClosed && s.Kind == KindRate && d.IsStrict && strings.TrimSpace(inner) != inner:
+		err = errors.New("a rate has no space next to its brackets")
 	case isClosed && s.Kind == KindRate && d.Rate:
 		s.Rate, err = parseRate(strings.Fields(inner), d)
 	case isClosed && s.Kind == KindAt && d.At:

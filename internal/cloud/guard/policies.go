@@ -6,8 +6,9 @@ import (
 	"formwork/internal/aws"
 	"formwork/internal/aws/policy"
 	"formwork/internal/cloud"
-	"formwork/internal/cloud/service/iam"
 	"formwork/internal/cloud/service/dynamodb"
+	"formwork/internal/cloud/service/events"
+	"formwork/internal/cloud/service/iam"
 	"formwork/internal/cloud/service/lambda"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/value"
@@ -50,7 +51,11 @@ func ResourcePolicy(tx *cloud.Tx, arn string) value.Value {
 		row, isKnown = find("AWS::SQS::Queue", arn)
 		document = toolkit.Policy(row)
 	case "events":
-		isKnown = !strings.HasPrefix(fields.Resource, "event-bus/") || fields.Account == tx.Scope.Account
+		if strings.HasPrefix(fields.Resource, "event-bus/") {
+			document = events.Policy(tx, arn)
+			_, isMade := find("AWS::Events::EventBus", arn)
+			isKnown = isMade || fields.Account == tx.Scope.Account || !document.IsAbsent()
+		}
 	}
 	if !isKnown {
 		return value.Unknown("the resource was not made here")

@@ -16,12 +16,14 @@ import (
 	"formwork/internal/cloud/service/dynamodb"
 	"formwork/internal/cloud/service/ecr"
 	"formwork/internal/cloud/service/elasticache"
+	"formwork/internal/cloud/service/events"
 	"formwork/internal/cloud/service/iam"
 	"formwork/internal/cloud/service/kms"
 	"formwork/internal/cloud/service/lambda"
 	"formwork/internal/cloud/service/opensearch"
 	"formwork/internal/cloud/service/route53"
 	"formwork/internal/cloud/service/s3"
+	"formwork/internal/cloud/service/scheduler"
 	"formwork/internal/cloud/service/secrets"
 	"formwork/internal/cloud/service/sns"
 	"formwork/internal/cloud/service/sqs"
@@ -87,6 +89,7 @@ func New(config Config) (*Cloud, error) {
 		c.Lambda.API(), c.S3.API(), c.Secrets.API(), c.SNS.API(), c.SQS.API(), c.SSM.API(), c.STS.API(), c.Trail.API(),
 	}
 	c.services = append(c.services, acm.API(base), cloudfront.API(base), cognito.API(base), kms.API(base), route53.API(base))
+	c.services = append(c.services, events.API(base), scheduler.API(base))
 	c.services = append(c.services, compute(base)...)
 	adviseOnLookups(c.services)
 	guard.SetNeeds(c.services...)

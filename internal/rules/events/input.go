@@ -24,7 +24,9 @@ func inputRules() []rule.Rule {
 		Summary:  "a target takes only one of Input, InputPath and InputTransformer",
 		Fix:      "keep one of them",
 		Evidence: rule.Model("events", "PutTargets"),
-		Check:    rule.In("Targets.*", rule.AtMostOne("Input", "InputPath", "InputTransformer")),
+		Message:  "Only one of Input, InputPath, or InputTransformer must be provided for target %s.",
+		Check: rule.In("Targets.*", rule.When(rule.And(rule.Has("Input"), rule.Has("InputPath")), failWith("InputPath", "Id")),
+			rule.When(rule.And(rule.Has("InputTransformer"), rule.Or(rule.Has("Input"), rule.Has("InputPath"))), failWith("InputTransformer", "Id"))),
 	}, {
 		ID:       "events/input-json",
 		Summary:  "a target's Input must be JSON",
@@ -60,7 +62,8 @@ func inputRules() []rule.Rule {
 		Summary:  "each placeholder of an InputTemplate must be a key of the InputPathsMap",
 		Fix:      "add the key, or correct the placeholder",
 		Evidence: rule.Described(transformerGuide),
-		Check:    rule.In("Targets.*.InputTransformer", checkPlaceholders),
+		Message:  "InputTemplate for target %s contains invalid placeholder %s.",
+		Check:    inTargets(rule.Has("InputTransformer"), checkPlaceholders),
 	}, {
 		ID:       "events/log-target-text",
 		Summary:  "the InputTemplate for a log group must be an object, and not a text",
@@ -101,10 +104,10 @@ func isPath(at rule.Cursor) bool {
 }
 
 func checkPlaceholders(c *rule.Context) {
-	template := c.Property("InputTemplate")
+	template := c.Property(templatePath)
 	for _, part := range inputtemplate.Parse(template.Text()) {
-		if part.IsPlaceholder && !strings.Contains(part.Text, ".") && !c.Property("InputPathsMap").Get(part.Text).Exists() {
-			c.Fail(template).Explain("InputPathsMap has no key for the placeholder <%s>", part.Text)
+		if part.IsPlaceholder && !strings.Contains(part.Text, ".") && !c.Property("InputTransformer.InputPathsMap").Get(part.Text).Exists() {
+			c.Fail(template, c.Property("Id"), part.Text).Explain("InputPathsMap has no key for the placeholder <%s>", part.Text)
 			return
 		}
 	}

@@ -57,6 +57,7 @@ func targetRules() []rule.Rule {
 		Summary:  "a rule has five targets at most",
 		Fix:      "add a second rule with the same pattern, or send to a topic",
 		Evidence: rule.Reference("Events::Rule", "Targets"),
+		Message:  "The requested resource exceeds the maximum number allowed.",
 		Check:    rule.MaxItems("Targets", 5),
 	}, {
 		ID:      "events/target-id-twice",

@@ -41,6 +41,7 @@ type version struct {
 // bucketStore is one bucket's objects and uploads. Its reads see only transactions that have ended.
 type bucketStore struct {
 	store  *store.Store
+	bucket cloud.Row
 	prefix string
 	// versioning is "", "Enabled" or "Suspended".
 	versioning string
@@ -53,7 +54,7 @@ func (s *Service) bucketStore(tx *cloud.Tx, bucket cloud.Row) bucketStore {
 	if bucket.Model.Get("ObjectLockEnabled").IsTrue() {
 		versioning = "Enabled"
 	}
-	return bucketStore{s.cloud.Store(), "s3/" + tx.Scope.Account + "/" + bucket.ID, versioning, !bucket.Notes().PlainKeys}
+	return bucketStore{s.cloud.Store(), bucket, "s3/" + tx.Scope.Account + "/" + bucket.ID, versioning, !bucket.Notes().PlainKeys}
 }
 
 // inOrder returns a bucket's store, once its records are in the order of their keys. Reads see that when the transaction has ended.
@@ -250,7 +251,7 @@ func (s *Service) Ensure(scope aws.Scope, at Location, data []byte) error {
 	}
 	stored, err := keep(s.files, bytes.NewReader(data), defaultAlgorithm)
 	if err == nil {
-		_, err = s.put(scope, writing{inObject: inObject{inBucket{Bucket: at.Bucket}, at.Key}}, version{content: stored})
+		_, err = s.put(scope, cause{}, objectPut, writing{inObject: inObject{inBucket{Bucket: at.Bucket}, at.Key}}, version{content: stored})
 	}
 	return err
 }

@@ -270,7 +270,7 @@ func (s *Service) concatenate(out io.Writer, parts []part) error {
 	return nil
 }
 
-func (s *Service) completeUpload(_ context.Context, call *wire.Call, in struct {
+func (s *Service) completeUpload(ctx context.Context, call *wire.Call, in struct {
 	writing
 	checksums
 	UploadID, ChecksumType string
@@ -304,7 +304,7 @@ func (s *Service) completeUpload(_ context.Context, call *wire.Call, in struct {
 		case in.MpuObjectSize != nil && *in.MpuObjectSize != v.Size:
 			return wire.Errorf("InvalidRequest", "The provided 'x-amz-mp-object-size' header value does not match what was computed")
 		}
-		if out, err = in.write(tx, bs, v); err != nil {
+		if out, err = in.write(tx, bs, causeOf(ctx, call), uploadCompleted, v); err != nil {
 			return err
 		}
 		return bs.abort(tx, u.ID)

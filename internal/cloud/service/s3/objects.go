@@ -115,18 +115,19 @@ func (in writing) check(bs bucketStore) (object, error) {
 }
 
 // write adds a version, and returns what an answer says of it.
-func (in writing) write(tx *cloud.Tx, bs bucketStore, v version) (value.Value, error) {
+func (in writing) write(tx *cloud.Tx, bs bucketStore, by cause, how happening, v version) (value.Value, error) {
 	o, err := in.check(bs)
 	if err != nil {
 		return value.Value{}, err
 	}
 	v = bs.push(tx, &o, v)
+	bs.notify(tx, by, how, in.Key, v)
 	return v.describe(bs).Merge(v.checksumMembers()), nil
 }
 
-func (s *Service) put(scope aws.Scope, in writing, v version) (out value.Value, err error) {
+func (s *Service) put(scope aws.Scope, by cause, how happening, in writing, v version) (out value.Value, err error) {
 	err = s.commit(scope, in.inBucket, v.Blob, func(tx *cloud.Tx, bs bucketStore) error {
-		out, err = in.write(tx, bs, v)
+		out, err = in.write(tx, bs, by, how, v)
 		return err
 	})
 	return out, err
@@ -144,7 +145,7 @@ func (c content) checksumMembers() value.Value {
 	return value.Map(toolkit.Pair("Checksum"+c.Algorithm, c.Checksum), toolkit.Pair("ChecksumType", c.checksumType()))
 }
 
-func (s *Service) putObject(_ context.Context, call *wire.Call, in struct {
+func (s *Service) putObject(ctx context.Context, call *wire.Call, in struct {
 	writing
 	described
 	checksums
@@ -165,10 +166,10 @@ func (s *Service) putObject(_ context.Context, call *wire.Call, in struct {
 	if v.content, err = receive(s.files, call.Request, ""); err != nil {
 		return value.Value{}, err
 	}
-	return s.put(call.Scope, in.writing, v)
+	return s.put(call.Scope, causeOf(ctx, call), objectPut, in.writing, v)
 }
 
-func (s *Service) copyObject(_ context.Context, call *wire.Call, in struct {
+func (s *Service) copyObject(ctx context.Context, call *wire.Call, in struct {
 	writing
 	described
 	copying
@@ -193,7 +194,7 @@ func (s *Service) copyObject(_ context.Context, call *wire.Call, in struct {
 	if v.content, err = keep(s.files, source, cmp.Or(in.ChecksumAlgorithm, source.Algorithm)); err != nil {
 		return value.Value{}, err
 	}
-	out, err := s.put(call.Scope, in.writing, v)
+	out, err := s.put(call.Scope, causeOf(ctx, call), objectCopied, in.writing, v)
 	return out.With("CopyObjectResult", out).With("CopySourceVersionId", source.shown.Get("VersionId")), err
 }
 
@@ -206,13 +207,15 @@ type deleted struct {
 }
 
 // remove deletes a version for good, or hides a versioned object behind a marker.
-func (bs bucketStore) remove(tx *cloud.Tx, o *object, id string) deleted {
+func (bs bucketStore) remove(tx *cloud.Tx, by cause, o *object, id string) deleted {
 	var gone version
 	if id == "" && bs.versioning != "" {
 		gone = bs.push(tx, o, version{DeleteMarker: true})
+		bs.notify(tx, by, markerCreated, o.Key, gone)
 	} else {
 		gone = o.drop(tx, cmp.Or(id, nullVersion))
 		bs.save(tx, *o)
+		bs.notify(tx, by, objectDeleted, o.Key, version{ID: id})
 	}
 	result := deleted{deletion: deletion{o.Key, id}}
 	if gone.DeleteMarker {
@@ -221,7 +224,7 @@ func (bs bucketStore) remove(tx *cloud.Tx, o *object, id string) deleted {
 	return result
 }
 
-func (s *Service) deleteObject(_ context.Context, call *wire.Call, in struct {
+func (s *Service) deleteObject(ctx context.Context, call *wire.Call, in struct {
 	inObject
 	tolerated
 	VersionID                 string
@@ -230,14 +233,14 @@ func (s *Service) deleteObject(_ context.Context, call *wire.Call, in struct {
 ) (out deleted, err error) {
 	err = s.change(call.Scope, in.inBucket, func(tx *cloud.Tx, bs bucketStore) error {
 		o, err := bs.get(in.Key)
-		out = bs.remove(tx, &o, in.VersionID)
+		out = bs.remove(tx, causeOf(ctx, call), &o, in.VersionID)
 		out.VersionID = cmp.Or(out.DeleteMarkerVersionID, out.VersionID)
 		return err
 	})
 	return out, err
 }
 
-func (s *Service) deleteObjects(_ context.Context, call *wire.Call, in struct {
+func (s *Service) deleteObjects(ctx context.Context, call *wire.Call, in struct {
 	inBucket
 	tolerated
 	BypassGovernanceRetention bool
@@ -267,7 +270,7 @@ func (s *Service) deleteObjects(_ context.Context, call *wire.Call, in struct {
 				}
 				seen[target.Key] = &o
 			}
-			if result := bs.remove(tx, seen[target.Key], target.VersionID); !in.Delete.Quiet {
+			if result := bs.remove(tx, causeOf(ctx, call), seen[target.Key], target.VersionID); !in.Delete.Quiet {
 				out.Deleted = append(out.Deleted, result)
 			}
 		}
@@ -276,7 +279,7 @@ func (s *Service) deleteObjects(_ context.Context, call *wire.Call, in struct {
 	return out, err
 }
 
-func (s *Service) objectTagging(_ context.Context, call *wire.Call, in struct {
+func (s *Service) objectTagging(ctx context.Context, call *wire.Call, in struct {
 	inObject
 	tolerated
 	VersionID string
@@ -292,6 +295,11 @@ func (s *Service) objectTagging(_ context.Context, call *wire.Call, in struct {
 		if err == nil && call.Operation != "GetObjectTagging" {
 			o.Versions[o.index(v.ID)].Tags = in.Tagging.Get("TagSet")
 			bs.save(tx, o)
+			what := tagsPut
+			if call.Operation == "DeleteObjectTagging" {
+				what = tagsDeleted
+			}
+			bs.notify(tx, causeOf(ctx, call), what, o.Key, v)
 		}
 		out = value.Map(value.Pair("TagSet", v.Tags.Or(value.List())), toolkit.Pair("VersionId", bs.versionID(v)))
 		return err

@@ -1,8 +1,8 @@
 // Package s3 is the local cloud's S3: buckets as rows of the one table, and objects
 // as records in the store whose data is in files.
 //
-// A bucket belongs to one account and is found from any region. Access is not
-// checked, and lifecycle rules, locks and notifications are kept but not acted on.
+// A bucket belongs to one account and is found from any region. Lifecycle rules
+// and locks are kept but not acted on.
 package s3
 
 import (
@@ -43,9 +43,9 @@ func New(c *cloud.Cloud, files *blob.Files) *Service {
 				}
 			}
 			c.Row = withPlainKeys(c.Row)
-			return nil
+			return testNewDestinations(tx, c)
 		},
-		Finish: s.finishBucket, Locate: locate, Missing: noSuchBucket,
+		Update: testNewDestinations, Finish: s.finishBucket, Locate: locate, Missing: noSuchBucket,
 		Facts: map[rule.Fact]func(*cloud.Tx, cloud.Row) value.Value{rules.Contents: s.contents},
 		Taken: func(other cloud.Row) error {
 			return cloud.Refuse("BucketAlreadyOwnedByYou", "%s already exists", other.ID).WithStatus(http.StatusConflict).

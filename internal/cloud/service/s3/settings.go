@@ -31,11 +31,6 @@ type setting struct {
 }
 
 func settings() []setting {
-	notification := toolkit.Rename("Events", "Event").
-		Move(toolkit.Path{"Filter", "Key", "FilterRules"}, toolkit.Path{"Filter", "S3Key", "Rules"})
-	target := func(member, property string) toolkit.Fields {
-		return toolkit.Rename(member, property).Plus(notification)
-	}
 	return []setting{{
 		name: "BucketAccelerateConfiguration", byDefault: "{}",
 		member: toolkit.Path{"AccelerateConfiguration"}, property: "AccelerateConfiguration",
@@ -67,14 +62,6 @@ func settings() []setting {
 		member: toolkit.Path{"BucketLoggingStatus", "LoggingEnabled"}, property: "LoggingConfiguration",
 		note:  func(n *cloud.Notes) *cloud.BucketSetting { return &n.Logging },
 		inner: toolkit.Rename("TargetBucket", "DestinationBucketName").Rename("TargetPrefix", "LogFilePrefix"),
-	}, {
-		name: "BucketNotificationConfiguration", byDefault: "{}",
-		member: toolkit.Path{"NotificationConfiguration"}, property: "NotificationConfiguration",
-		note: func(n *cloud.Notes) *cloud.BucketSetting { return &n.Notification },
-		inner: toolkit.Nest("QueueConfigurations", "QueueConfigurations", target("QueueArn", "Queue")).
-			Nest("TopicConfigurations", "TopicConfigurations", target("TopicArn", "Topic")).
-			Nest("LambdaFunctionConfigurations", "LambdaConfigurations", target("LambdaFunctionArn", "Function")),
-		toAPI: listEvents, toSchema: splitEvents,
 	}, {
 		name: "BucketOwnershipControls", remove: "DeleteBucketOwnershipControls", wrapped: true,
 		byDefault: `{"Rules":[{"ObjectOwnership":"BucketOwnerEnforced"}]}`,
@@ -128,6 +115,8 @@ func (s *Service) serveSettings(api *wire.Service) {
 			cloud.Handle(s.cloud, api, part.remove, part.put)
 		}
 	}
+	cloud.Handle(s.cloud, api, "GetBucketNotificationConfiguration", notificationSetting().get)
+	cloud.Handle(s.cloud, api, "PutBucketNotificationConfiguration", putNotifications)
 }
 
 func (part setting) payload() string { return part.member[0] }
@@ -149,6 +138,15 @@ func (part setting) get(tx *cloud.Tx, in inBucket) (value.Value, error) {
 	if property.IsAbsent() && part.missingCode != "" {
 		return value.Value{}, notFound(part.missingCode, part.missingText, "BucketName", in.Bucket)
 	}
+	document := part.document(bucket, property)
+	if part.wrapped {
+		return document, nil
+	}
+	return document.Get(part.payload()), nil
+}
+
+// document returns the setting as Put's input would have it.
+func (part setting) document(bucket cloud.Row, property value.Value) value.Value {
 	kept := part.note(new(bucket.Notes()))
 	document := kept.Document
 	if document.IsAbsent() || !value.Equal(kept.Property, property) {
@@ -158,12 +156,9 @@ func (part setting) get(tx *cloud.Tx, in inBucket) (value.Value, error) {
 		if part.toAPI != nil {
 			property = part.toAPI(property)
 		}
-		document = part.fields().ToAPI(toolkit.One(name, toolkit.NonEmpty(property)))
+		document = part.fields().ToAPI(toolkit.One(part.property, toolkit.NonEmpty(property)))
 	}
-	if part.wrapped {
-		return document, nil
-	}
-	return document.Get(part.payload()), nil
+	return document
 }
 
 // put sets the property, or removes it if the input has no payload.
