@@ -270,7 +270,7 @@ func (a *app) printDeployed(result deployed) error {
 		return exitFailure
 	}
 	if !a.json {
-		a.out.section("Outputs", outputRows(result.Detail))
+		a.printOutputs(result.Detail)
 	}
 	return nil
 }

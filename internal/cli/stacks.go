@@ -98,7 +98,7 @@ func (a *app) printDetail(d view.Detail) {
 		rows = append(rows, []styled{plain.of(r.LogicalID), faint.of(r.Type), statusOf(r.Status), plain.of(r.PhysicalID)})
 	}
 	a.out.section("Resources", rows)
-	a.out.section("Outputs", outputRows(d))
+	a.printOutputs(d)
 	if len(d.Findings) > 0 {
 		a.out.line("")
 		a.out.printFindings(d.Findings)
@@ -112,14 +112,20 @@ func pairRows(pairs map[string]string) (rows [][]styled) {
 	return rows
 }
 
-func outputRows(d view.Detail) [][]styled {
-	rows := pairRows(d.Outputs)
-	for i, row := range rows {
+func (a *app) printOutputs(d view.Detail) {
+	var rows [][]styled
+	for _, row := range pairRows(d.Outputs) {
 		if name := d.Exports[row[0].text]; name != "" {
-			rows[i] = append(row, faint.of("exported as "+name))
+			row = append(row, faint.of("exported as "+name))
+		}
+		rows = append(rows, row)
+		if address := d.Addresses[row[0].text]; address != "" {
+			rows = append(rows, []styled{faint.of("  here"), plain.of(address)})
 		}
 	}
-	return rows
+	if a.out.section("Outputs", rows); d.NeedsServer {
+		a.out.line("\nLocal addresses answer while this runs: formwork serve")
+	}
 }
 
 func (a *app) driftCommand() *cobra.Command {

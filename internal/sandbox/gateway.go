@@ -109,7 +109,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // isServed reports whether a host is formwork, or one of AWS's for which it stands in.
 func isServed(host string) bool {
-	return host == "127.0.0.1" || slices.ContainsFunc([]string{".localhost", ".amazonaws.com", ".amazonaws.com.cn", ".api.aws"},
+	return host == "127.0.0.1" || slices.ContainsFunc([]string{".localhost", ".amazonaws.com", ".amazonaws.com.cn", ".api.aws", ".on.aws"},
 		func(suffix string) bool { return strings.HasSuffix("."+strings.ToLower(host), suffix) })
 }
 

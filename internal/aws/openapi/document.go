@@ -54,7 +54,7 @@ func (d Document[N]) Paths() iter.Seq2[string, N] {
 func (d Document[N]) Operations() iter.Seq[Operation[N]] {
 	return func(yield func(Operation[N]) bool) {
 		for path, item := range d.Paths() {
-			item = d.resolve(item)
+			item = d.Resolve(item)
 			for key, node := range item.Entries() {
 				method := strings.ToUpper(key)
 				if key == "x-amazon-apigateway-any-method" {
@@ -97,8 +97,8 @@ func (d Document[N]) Authorizers() iter.Seq2[string, N] {
 	}
 }
 
-// resolve follows a $ref within the definition, once.
-func (d Document[N]) resolve(node N) N {
+// Resolve follows a $ref within the definition, once.
+func (d Document[N]) Resolve(node N) N {
 	pointer, isLocal := strings.CutPrefix(node.Get("$ref").Text(), "#/")
 	if !isLocal {
 		return node
@@ -112,7 +112,20 @@ func (d Document[N]) resolve(node N) N {
 
 // Integration returns the operation's integration, which may not exist.
 func (o Operation[N]) Integration() N {
-	return o.document.resolve(o.Node.Get("x-amazon-apigateway-integration"))
+	return o.document.Resolve(o.Node.Get("x-amazon-apigateway-integration"))
+}
+
+// Parameters visits those of the operation, and then those of its path.
+func (o Operation[N]) Parameters() iter.Seq[N] {
+	return func(yield func(N) bool) {
+		for _, owner := range []N{o.Node, o.item} {
+			for parameter := range owner.Get("parameters").Each() {
+				if !yield(o.document.Resolve(parameter)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // MayDeclare reports whether the operation or its path has a request parameter, or refers to one that cannot be read.
@@ -121,12 +134,9 @@ func (o Operation[N]) MayDeclare(wanted Parameter) bool {
 	if in == Query {
 		in = "query"
 	}
-	for _, owner := range []N{o.Node, o.item} {
-		for parameter := range owner.Get("parameters").Each() {
-			parameter = o.document.resolve(parameter)
-			if name := parameter.Get("name").Text(); name == "" || parameter.Get("in").Text() == string(in) && wanted.isNamed(name) {
-				return true
-			}
+	for parameter := range o.Parameters() {
+		if name := parameter.Get("name").Text(); name == "" || parameter.Get("in").Text() == string(in) && wanted.isNamed(name) {
+			return true
 		}
 	}
 	for _, scheme := range o.document.SecuritySchemes().Entries() {
@@ -143,7 +153,7 @@ func (o Operation[N]) MayAnswerWith(status, header string) bool {
 	if !response.Exists() {
 		response = o.Node.Get("responses", "default")
 	}
-	response = o.document.resolve(response)
+	response = o.document.Resolve(response)
 	for name := range response.Get("headers").Entries() {
 		if strings.EqualFold(name, header) {
 			return true

@@ -11,6 +11,7 @@ import (
 	"formwork/internal/cloud/blob"
 	"formwork/internal/cloud/guard"
 	"formwork/internal/cloud/service/acm"
+	"formwork/internal/cloud/service/apigateway"
 	"formwork/internal/cloud/service/cloudfront"
 	"formwork/internal/cloud/service/cognito"
 	"formwork/internal/cloud/service/dynamodb"
@@ -50,6 +51,7 @@ type Config struct {
 type Cloud struct {
 	*cloud.Cloud
 
+	APIs    *apigateway.Service
 	Files   *blob.Files
 	Lambda  *lambda.Service
 	S3      *s3.Service
@@ -91,6 +93,8 @@ func New(config Config) (*Cloud, error) {
 	c.services = append(c.services, acm.API(base), cloudfront.API(base), cognito.API(base), kms.API(base), route53.API(base))
 	c.services = append(c.services, events.API(base), scheduler.API(base))
 	c.services = append(c.services, compute(base)...)
+	c.APIs = apigateway.New(base, c.S3, files, config.Rehearsal)
+	c.services = append(c.services, c.APIs.RESTAPI(), c.APIs.HTTPAPI())
 	adviseOnLookups(c.services)
 	guard.SetNeeds(c.services...)
 	return c, nil

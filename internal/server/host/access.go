@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"strings"
 
+	"formwork/internal/cloud/gateway"
 	"formwork/internal/provider/custom"
 	"formwork/internal/value"
 )
@@ -114,6 +115,10 @@ func (a Access) guard(isLoopback bool, next http.Handler) http.Handler {
 		case isLoopback && !a.BehindProxy && a.URL == "" && !isLocalName(r.Host):
 			// A page's own name may have been made to resolve to this machine.
 			forbid(w, r, "formwork answers only to an IP address, localhost or *.localhost")
+		case gateway.Takes(inner):
+			// A deployed API's own CORS says which pages may call it.
+			a.hideToken(w, r)
+			next.ServeHTTP(w, inner)
 		case a.isCrossSite(inner):
 			forbid(w, r, "formwork does not answer requests from other sites' pages")
 		case r.URL.Path == "/"+a.Token && a.Token != "" && isConsole(inner):
@@ -161,13 +166,18 @@ func (a Access) admit(r *http.Request) (*http.Request, bool) {
 	}
 	given, _, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")
 	rest := strings.TrimPrefix(r.URL.Path, "/"+given)
-	isCallback := strings.HasPrefix(rest, handlePrefix) || strings.HasPrefix(rest, custom.Path)
-	if !matches(given, a.Token) && (!isCallback || !matches(given, a.callbackToken())) {
-		return r, false
-	}
 	inner, address := *r, *r.URL
 	address.Path, address.RawPath = cmp.Or(rest, "/"), strings.TrimPrefix(address.RawPath, "/"+given)
 	inner.URL, inner.RequestURI = &address, address.RequestURI()
+	lesser := a.Token
+	if gateway.Takes(&inner) {
+		lesser = a.deployedToken()
+	} else if strings.HasPrefix(rest, handlePrefix) || strings.HasPrefix(rest, custom.Path) {
+		lesser = a.callbackToken()
+	}
+	if !matches(given, a.Token) && !matches(given, lesser) {
+		return r, false
+	}
 	return &inner, true
 }
 
@@ -179,8 +189,26 @@ func matches(given, token string) bool {
 
 // callbackToken opens only wait condition handles and custom resources' responses. Their
 // URLs end up in outputs, scripts and logs, where the token itself must not.
-func (a Access) callbackToken() string {
-	return fmt.Sprintf("%.16x", sha256.Sum256([]byte("formwork callback "+a.Token)))
+func (a Access) callbackToken() string { return a.lesserToken("callback") }
+
+// deployedToken opens only deployed APIs and function URLs, whose addresses are printed and given to web pages.
+func (a Access) deployedToken() string { return a.lesserToken("deployed") }
+
+func (a Access) lesserToken(purpose string) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte("formwork "+purpose+" "+a.Token)))
+}
+
+// hideToken keeps the token from a deployed function, and from a page that it answers with, which could read its own address.
+func (a Access) hideToken(w http.ResponseWriter, r *http.Request) {
+	if a.Token == "" {
+		return
+	}
+	if strings.Contains(r.Referer(), a.Token) {
+		r.Header.Del("Referer")
+	}
+	if strings.HasPrefix(r.URL.Path, "/"+a.Token) {
+		w.Header().Set("Content-Security-Policy", "sandbox")
+	}
 }
 
 // callbackURL returns a server's URL for those who only answer a stack.

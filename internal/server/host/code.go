@@ -13,6 +13,7 @@ import (
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/boot"
+	"formwork/internal/cloud/gateway"
 	"formwork/internal/cloud/guard"
 	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/service/logs"
@@ -73,7 +74,7 @@ func (h *Host) runCode(s *System, config *engine.Config) *wire.Service {
 	return logsAPI
 }
 
-// serveCode is what code in the sandbox can reach: the AWS APIs and the URLs that it was
+// serveCode is what code in the sandbox can reach: the AWS APIs, deployed APIs and the URLs that it was
 // given, but neither the console nor the CLI's calls.
 func (s *System) serveCode(w http.ResponseWriter, r *http.Request) {
 	<-s.opened
@@ -81,6 +82,8 @@ func (s *System) serveCode(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case s.aws == nil:
 		http.Error(w, engine.ErrClosed.Error(), http.StatusServiceUnavailable)
+	case gateway.Takes(r):
+		s.deployed.ServeHTTP(w, r)
 	case strings.HasPrefix(path, handlePrefix):
 		s.handles.ServeHTTP(w, r)
 	case strings.HasPrefix(path, custom.Path):

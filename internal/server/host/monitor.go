@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"formwork/internal/cloud/gateway"
 	"formwork/internal/stack"
 	"formwork/internal/store"
 )
@@ -32,15 +33,15 @@ type monitor struct {
 func (m *monitor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var text strings.Builder
 	var err error
-	switch r.URL.Path {
-	case HealthPath:
+	switch path := r.URL.Path; {
+	case path == HealthPath && !gateway.Takes(r):
 		text.WriteString("ok\n")
 		err = m.site.Visit(func(s *System) error {
 			_, _, err := store.Get[string](s.Store, ownerKey()) // any read shows that the store answers
 			return err
 		})
 		w.Header().Set("Content-Type", "text/plain")
-	case MetricsPath:
+	case path == MetricsPath && !gateway.Takes(r):
 		err = m.site.Visit(func(s *System) error { return m.writeMetrics(&text, s) })
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
 	default:

@@ -10,6 +10,7 @@ import (
 
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud/boot"
+	"formwork/internal/cloud/gateway"
 	"formwork/internal/cloud/guard"
 	"formwork/internal/cloud/invoke"
 	"formwork/internal/cloud/local"
@@ -56,6 +57,7 @@ type System struct {
 	sandbox                      *sandbox.Sandbox
 	mux                          *wire.Mux
 	aws, handles, responses, own http.Handler
+	deployed                     deployed
 	// opened is closed once the handlers are set. Operations that go on from the store may start code before that.
 	opened chan struct{}
 	cycles cycles
@@ -109,6 +111,7 @@ func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 		return cmp.Or(h.options.Access.callbackURL(h.options.URL), "http://"+DefaultAddress) + handlePrefix + token
 	}
 	s.Cloud.Connect(s.call)
+	h.serveDeployed(s)
 	logs := h.runCode(s, &config)
 	if s.Engine, err = engine.Open(config); err != nil {
 		return nil, errors.Join(err, s.stopCode(), s.Store.Close())
@@ -138,6 +141,8 @@ func (h *Host) openLocal(records *store.Store) (_ *System, err error) {
 // ServeHTTP routes by hand, since an [http.ServeMux] would clean S3's keys.
 func (s *System) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
+	case gateway.Takes(r):
+		s.deployed.ServeHTTP(w, r)
 	case strings.HasPrefix(path, handlePrefix):
 		s.handles.ServeHTTP(w, r)
 	case strings.HasPrefix(path, custom.Path):

@@ -113,10 +113,10 @@ func fieldsOf(m *mask.Masker, of value.Value) (fields []Field) {
 	return fields
 }
 
-// Output is an output, with the name that it is exported under.
+// Output is an output, with the name that it is exported under, and the local address of the API that it names.
 type Output struct {
 	Field
-	Export string
+	Export, Address string
 }
 
 // Values returns a stack's outputs, parameters and tags.
@@ -137,7 +137,7 @@ func (s *Service) Values(ctx context.Context, ref lookup.StackRef) (values Value
 	}
 	values.Parameters, values.Tags = sorted(detail.Parameters), sorted(detail.Tags)
 	for _, output := range sorted(detail.Outputs) {
-		values.Outputs = append(values.Outputs, Output{output, m.Text(detail.Exports[output.Name])})
+		values.Outputs = append(values.Outputs, Output{output, m.Text(detail.Exports[output.Name]), m.Text(detail.Addresses[output.Name])})
 	}
 	return values, nil
 }

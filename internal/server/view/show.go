@@ -23,6 +23,10 @@ type Detail struct {
 	Parameters map[string]string `json:"parameters,omitzero"`
 	Tags       map[string]string `json:"tags,omitzero"`
 	Outputs    map[string]string `json:"outputs"`
+	// Addresses maps the keys of outputs that hold the address of an API or a function URL to the one at which it
+	// answers here. NeedsServer says that no server is running, so that they are those which `serve` would give.
+	Addresses   map[string]string `json:"addresses,omitempty"`
+	NeedsServer bool              `json:"needsServer,omitempty"`
 	// Exports maps the keys of exported outputs to their export names.
 	Exports   map[string]string `json:"exports,omitzero"`
 	Resources []Resource        `json:"resources,omitzero"`
@@ -59,6 +63,7 @@ func (s *Service) Show(ctx context.Context, ref lookup.StackRef) (d Detail, err 
 	d = Detail{
 		Summary: summaryOf(st), Protected: st.Protected, Resources: []Resource{}, Findings: diag.Findings{},
 		Parameters: map[string]string{}, Tags: map[string]string{}, Outputs: map[string]string{}, Exports: map[string]string{},
+		Addresses: map[string]string{},
 	}
 	d.Reason = masked(st.Reason)
 	for _, parameter := range st.Settings.Parameters {
@@ -70,6 +75,9 @@ func (s *Service) Show(ctx context.Context, ref lookup.StackRef) (d Detail, err 
 	for _, output := range st.Outputs {
 		if d.Outputs[output.Key] = masked(output.Value.String()); output.ExportName != "" {
 			d.Exports[output.Key] = masked(output.ExportName)
+		}
+		if address, isServed := s.LocalAddress(d.Outputs[output.Key]); address != "" {
+			d.Addresses[output.Key], d.NeedsServer = address, !isServed
 		}
 	}
 	for _, r := range resources {

@@ -41,6 +41,7 @@ func (s *Service) API() *wire.Service {
 	s.serveLayers(api)
 	s.servePermissions(api)
 	s.serveMappings(api)
+	s.serveURLs(api)
 	return api
 }
 

@@ -68,6 +68,7 @@ func New(c *cloud.Cloud, objects *s3.Service, files *blob.Files) *Service {
 	s.registerLayers()
 	s.registerPermissions()
 	s.registerMappings()
+	s.registerURLs()
 	return s
 }
 
