@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"formwork/internal/catalog"
+	"formwork/internal/cloud/service/dynamodb"
+	"formwork/internal/diag"
 	"formwork/internal/plan"
 	"formwork/internal/template/eval"
 )
@@ -62,6 +64,21 @@ func (q *inquiry) fate(definition eval.Definition, policy eval.Policy) Fate {
 		return Snapshotted
 	}
 	return Lost
+}
+
+// withItems says how many items a local table would lose. An empty one is warned of all the same, as a bucket is, since on AWS it may not be.
+func (u *update) withItems(finding diag.Finding, change *plan.Change) diag.Finding {
+	if u.cloud == nil {
+		return finding
+	}
+	count, err := dynamodb.CountItems(u.cloud, u.Stack.Scope, change.Type, u.Baseline.Resources[change.LogicalID].Resource.Identifier)
+	switch u.note(err); count {
+	case 0:
+		return finding
+	case 1:
+		return finding.WithNote(diag.Range{}, "the table holds 1 item")
+	}
+	return finding.WithNote(diag.Range{}, "the table holds %d items", count)
 }
 
 // describeDeletion lists what goes with a stack.

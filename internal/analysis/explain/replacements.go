@@ -47,6 +47,9 @@ func (u *update) checkReplacement(change *plan.Change) diag.Findings {
 	default:
 		return nil
 	}
+	if finding.Code == CodeDataLoss {
+		finding = u.withItems(finding, change)
+	}
 	return diag.Findings{withCause(finding, chain)}
 }
 
@@ -133,7 +136,8 @@ func (u *update) checkRemoval(change *plan.Change) diag.Findings {
 	if declared := u.after.Template.Resource(change.LogicalID); declared != nil {
 		at = declared.At
 	}
-	return diag.Findings{withCause(diag.Warningf(CodeDataLoss, at, "%s is deleted with %s", change.LogicalID, strings.Join(lost, ", ")), u.reasonFor(change)).
+	finding := diag.Warningf(CodeDataLoss, at, "%s is deleted with %s", change.LogicalID, strings.Join(lost, ", "))
+	return diag.Findings{withCause(u.withItems(finding, change), u.reasonFor(change)).
 		WithFix("to keep it, first deploy it with DeletionPolicy: Retain, and only then remove it")}
 }
 

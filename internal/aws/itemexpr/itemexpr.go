@@ -18,6 +18,7 @@ const (
 	maxOperators   = 300
 	maxInOperands  = 100
 	maxPlaceholder = 255
+	maxSubstitutes = 2 << 20
 )
 
 const (
@@ -41,7 +42,9 @@ type Request struct {
 // NewRequest takes a request in the API's shape.
 func NewRequest(members value.Value) *Request {
 	r := &Request{members: members, names: map[string]string{}, values: map[string]item.Value{}, used: map[string]bool{}}
+	bytes := 0
 	for _, entry := range r.placeholders(namesMember, nameToken) {
+		bytes += len(entry.Key) + len(entry.Value.Text())
 		if r.names[entry.Key] = entry.Value.Text(); entry.Value.Text() == "" {
 			r.failf("%s contains invalid value: Empty attribute name for key %s", namesMember, entry.Key)
 		}
@@ -51,6 +54,10 @@ func NewRequest(members value.Value) *Request {
 		if r.values[entry.Key], err = item.ParseValue(entry.Value); err != nil {
 			r.failf("%s contains invalid value: %v for key %s", valuesMember, err, entry.Key)
 		}
+		bytes += len(entry.Key) + r.values[entry.Key].Size()
+	}
+	if bytes > maxSubstitutes {
+		r.failf("The combined size of %s and %s exceeds 2 MB", namesMember, valuesMember)
 	}
 	return r
 }

@@ -20,6 +20,7 @@ const (
 	errMissingOperand item.Invalid = "The provided expression refers to an attribute that does not exist in the item"
 	errOperandType    item.Invalid = "An operand in the update expression has an incorrect data type"
 	errPath           item.Invalid = "The document path provided in the update expression is invalid for update"
+	errTooLarge       item.Invalid = "Item size to update has exceeded the maximum allowed size"
 )
 
 // action is what an update does at a path.
@@ -101,7 +102,10 @@ func (u *Update) Apply(old item.Item) (item.Item, error) {
 	if u == nil {
 		return old, nil
 	}
-	updated, err := u.paths.apply(asMap(old), old)
+	updated, err := u.paths.apply(asMap(old), old, new(0))
+	if err == nil && updated.Members.Size() > item.MaxSize {
+		err = errTooLarge
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -123,16 +127,21 @@ func (u *Update) touched(it item.Item, isLeftOut func(*branch) bool) item.Item {
 	return u.paths.pick(asMap(it), isLeftOut).Members
 }
 
-func (b *branch) apply(v item.Value, old item.Item) (item.Value, error) {
+// apply counts the bytes that it has written, so that it stops long before many copies of a large value fill the memory.
+func (b *branch) apply(v item.Value, old item.Item, written *int) (item.Value, error) {
 	if b.action != nil {
-		return b.action.apply(v, old)
+		result, err := b.action.apply(v, old)
+		if *written += result.Size(); err == nil && *written > item.MaxSize {
+			err = errTooLarge
+		}
+		return result, err
 	}
 	if v.Type != b.children[0].step.container() {
 		return v, errPath
 	}
 	changed := item.Value{Type: v.Type, Members: slices.Clone(v.Members), Elements: slices.Clone(v.Elements)}
 	for _, child := range b.children {
-		switch part, err := child.apply(child.step.in(v), old); {
+		switch part, err := child.apply(child.step.in(v), old, written); {
 		case err != nil:
 			return v, err
 		case v.Type == item.Map:
@@ -185,8 +194,8 @@ func (t *term) evaluate(old item.Item) (item.Value, error) {
 	switch b, err := t.operands[1].evaluate(old); {
 	case err != nil:
 		return b, err
-	case t.operator == listAppend && len(a.Elements)+len(b.Elements) > item.MaxSize:
-		return b, ErrTooLarge // before nested calls multiply it further
+	case t.operator == listAppend && len(a.Elements)+len(b.Elements) > item.MaxSize/2:
+		return b, errTooLarge // before nested calls multiply it further
 	case t.operator == listAppend && a.Type == item.List && b.Type == item.List:
 		return item.Value{Type: item.List, Elements: slices.Concat(a.Elements, b.Elements)}, nil
 	case t.operator == listAppend || a.Type != item.Number || b.Type != item.Number:
@@ -197,6 +206,3 @@ func (t *term) evaluate(old item.Item) (item.Value, error) {
 		return item.Subtract(a, b)
 	}
 }
-
-// ErrTooLarge refuses an update whose result is larger than an item may be.
-const ErrTooLarge item.Invalid = "Item size to update has exceeded the maximum allowed size"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"formwork/internal/aws/item"
-	"formwork/internal/aws/itemexpr"
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/value"
@@ -106,10 +105,9 @@ func (a *action) decide() (c change, err error) {
 		if c.after = c.before; c.after == nil {
 			c.after = a.target
 		}
-		if c.after, err = a.update.Apply(c.after); err == nil && c.after.Size() > item.MaxSize {
-			err = itemexpr.ErrTooLarge
+		if c.after, err = a.update.Apply(c.after); err == nil {
+			err = a.table.checkItem(c.after)
 		}
-		err = cmp.Or(err, a.table.checkItem(c.after))
 	}
 	return c, err
 }

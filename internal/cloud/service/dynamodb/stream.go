@@ -110,12 +110,22 @@ func closeStream(tx *cloud.Tx, table cloud.Row) {
 type record struct {
 	Sequence sequence    `json:"sequence"`
 	Event    string      `json:"event"`
-	Keys     value.Value `json:"keys"`
-	Old      value.Value `json:"old,omitzero"`
-	New      value.Value `json:"new,omitzero"`
+	Keys     image       `json:"keys"`
+	Old      image       `json:"old,omitzero"`
+	New      image       `json:"new,omitzero"`
 	Size     int         `json:"size"`
 	IsExpiry bool        `json:"expiry,omitempty"`
 	Lineage  aws.Lineage `json:"lineage,omitempty"`
+}
+
+// image is an item in the API's shape. It is stored as plain JSON, since a value's own form gives some names a meaning.
+type image struct{ value.Value }
+
+func (i image) MarshalJSON() ([]byte, error) { return i.AppendJSON(nil), nil }
+
+func (i *image) UnmarshalJSON(data []byte) (err error) {
+	i.Value, err = value.ParseJSON(string(data))
+	return err
 }
 
 func recordsBucket(streamARN string) string { return "dynamodb/records/" + streamARN }
@@ -128,17 +138,17 @@ func (t *table) record(c change) {
 	}
 	t.state.LastRecord = max(sequenceAt(tx.Now()), t.state.LastRecord+1) // the clock may have been set back
 	keys := c.either().Pick(t.primary.keys)
-	r := record{Sequence: t.state.LastRecord, Event: "MODIFY", Keys: keys.Show(), Size: keys.Size(), IsExpiry: c.isExpiry, Lineage: tx.Lineage()}
+	r := record{Sequence: t.state.LastRecord, Event: "MODIFY", Keys: image{keys.Show()}, Size: keys.Size(), IsExpiry: c.isExpiry, Lineage: tx.Lineage()}
 	if c.before == nil {
 		r.Event = "INSERT"
 	} else if c.after == nil {
 		r.Event = "REMOVE"
 	}
 	if strings.Contains(st.view, "OLD") {
-		r.Old, r.Size = c.before.Show(), r.Size+c.before.Size()
+		r.Old, r.Size = image{c.before.Show()}, r.Size+c.before.Size()
 	}
 	if strings.Contains(st.view, "NEW") {
-		r.New, r.Size = c.after.Show(), r.Size+c.after.Size()
+		r.New, r.Size = image{c.after.Show()}, r.Size+c.after.Size()
 	}
 	tx.Append(store.Put(store.Key{Bucket: recordsBucket(st.arn), ID: r.Sequence.id()}, r))
 	if !tx.IsScheduled(trimJob, st.arn) {
@@ -168,7 +178,7 @@ func (st stream) show(r record) value.Value {
 		toolkit.Pair("eventSource", "aws:dynamodb"), toolkit.Pair("awsRegion", arn.Scope.Region),
 		value.Pair("dynamodb", value.Map(
 			value.Pair("ApproximateCreationDateTime", value.Int(int(r.Sequence.time().Unix()))),
-			value.Pair("Keys", r.Keys), value.Pair("NewImage", r.New), value.Pair("OldImage", r.Old),
+			value.Pair("Keys", r.Keys.Value), value.Pair("NewImage", r.New.Value), value.Pair("OldImage", r.Old.Value),
 			toolkit.Pair("SequenceNumber", r.Sequence.String()), value.Pair("SizeBytes", value.Int(r.Size)), toolkit.Pair("StreamViewType", st.view))),
 		value.Pair("userIdentity", identity), toolkit.Pair("eventSourceARN", st.arn))
 }

@@ -58,6 +58,17 @@ func (s *Service) open(tx *cloud.Tx, row cloud.Row) (*table, error) {
 	return t, err
 }
 
+// CountItems returns how many items a resource holds, which is none unless it is a table.
+func CountItems(c *cloud.Cloud, scope aws.Scope, typeName, id string) (int, error) {
+	if typeName != tableType && typeName != globalType {
+		return 0, nil
+	}
+	return cloud.Get(c, scope, func(tx *cloud.Tx) (int, error) {
+		t, err := (&Service{c}).open(tx, tx.Get(typeName, id))
+		return t.stateOf(t.primary).Items, err
+	})
+}
+
 func (t *table) stateKey() store.Key { return store.Key{Bucket: statesBucket, ID: t.incarnation} }
 
 func (t *table) save() {
