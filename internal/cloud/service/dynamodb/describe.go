@@ -16,7 +16,7 @@ func (t *table) describe(status string) value.Value {
 		name := definition.Get("IndexName").Text()
 		s, indexStatus, isFilling := *t.stateOf(t.named(name)), "ACTIVE", value.Value{}
 		if s.IsFilling {
-			indexStatus, isFilling = "CREATING", value.Bool(true)
+			indexStatus, isFilling = "CREATING", value.Bool(status != "CREATING")
 		}
 		return definition.Merge(describeCapacity(definition, isOnDemand(model))).Merge(value.Map(
 			toolkit.Pair("IndexArn", arn+"/index/"+name), toolkit.Pair("IndexStatus", indexStatus), value.Pair("Backfilling", isFilling),

@@ -39,7 +39,10 @@ func (s *Service) serveTable(api *wire.Service, operation string, handler tableH
 func (s *Service) serveTables(api *wire.Service) {
 	s.serve(api, "CreateTable", func(ts *tables, in value.Value) (value.Value, error) {
 		row, err := ts.tx.Create(tableType, apply(value.Map(), in))
-		return s.describeRow(ts.tx, row, "CREATING", err)
+		if err != nil {
+			return value.Value{}, err
+		}
+		return s.describeChanged(ts.tx, row, schema{}, "CREATING")
 	}, wire.Refusing("GlobalTableSettingsReplicationMode", "GlobalTableSourceArn"))
 	s.serveTable(api, "UpdateTable", s.updateTable, wire.Accepting("TableName", definitions, "BillingMode", throughput, "OnDemandThroughput",
 		"WarmThroughput", indexUpdates, "DeletionProtectionEnabled", streamSetting, "SSESpecification", "TableClass"))
@@ -52,11 +55,14 @@ func (s *Service) serveTables(api *wire.Service) {
 	cloud.Handle(s.cloud, api, "ListTables", listTables)
 }
 
-func (s *Service) describeRow(tx *cloud.Tx, row cloud.Row, status string, err error) (value.Value, error) {
-	if err != nil {
-		return value.Value{}, err
-	}
+// describeChanged returns a table that this transaction has made or updated, whose new indexes the store does not know of yet.
+func (s *Service) describeChanged(tx *cloud.Tx, row cloud.Row, old schema, status string) (value.Value, error) {
 	t, err := s.open(tx, row)
+	for _, x := range t.secondary {
+		if old.named(x.name) == nil {
+			t.stateOf(x).IsFilling = true
+		}
+	}
 	return toolkit.One("TableDescription", t.describe(status)), err
 }
 
@@ -111,7 +117,10 @@ func (s *Service) updateTable(t *table, in value.Value) (value.Value, error) {
 		return value.Value{}, err
 	}
 	row, err := t.tx.Update(t.row, model)
-	return s.describeRow(t.tx, row, "UPDATING", err)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return s.describeChanged(t.tx, row, t.schema, "UPDATING")
 }
 
 func changeIndexes(model, in value.Value) (value.Value, error) {

@@ -1,6 +1,7 @@
 package dynamodb
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -116,11 +117,9 @@ func (t *table) awaitExpiry(x *index, entry item.Item) {
 	if seconds < float64(now.AddDate(-oldestExpiry, 0, 0).Unix()) || seconds > latest {
 		return
 	}
-	if due := int64(math.Ceil(seconds)); t.state.NextExpiry == 0 || due < t.state.NextExpiry || t.state.NextExpiry <= now.Unix() {
-		// A time that has passed is scheduled again, since the process that would have seen to it may have ended.
-		if t.state.NextExpiry == 0 || due < t.state.NextExpiry {
-			t.state.NextExpiry = due
-		}
+	// A time that has passed is scheduled again, since the process that would have seen to it may have ended.
+	if due, next := int64(math.Ceil(seconds)), t.state.NextExpiry; due < next || next <= now.Unix() {
+		t.state.NextExpiry = min(due, cmp.Or(next, due))
 		t.schedule(expireJob, time.Unix(t.state.NextExpiry, 0))
 	}
 }
