@@ -93,6 +93,21 @@ func Evaluate(r Request, p Policies) Verdict {
 	return Verdict{Decision: Allow}
 }
 
+// EvaluateIn is Evaluate in an account. The default one only stands in for the account that a template is meant for,
+// so it answers to any id that a policy spells out.
+func EvaluateIn(account string, r Request, p Policies) Verdict {
+	verdict := Evaluate(r, p)
+	fields, _ := aws.SplitARN(r.Resource)
+	if verdict.Decision != Deny || verdict.IsExplicit || account != aws.DefaultAccount || !aws.IsAccount(fields.Account) {
+		return verdict
+	}
+	r.Resource = strings.Replace(r.Resource, ":"+fields.Account+":", ":"+AnyAccount+":", 1)
+	if other := Evaluate(r, p); other.Decision != Deny {
+		return other
+	}
+	return verdict
+}
+
 func explicitly(kind string, p Policy) Verdict {
 	return Verdict{Reason: "with an explicit deny in " + kind, DeniedBy: p.Name, IsExplicit: true}
 }

@@ -31,7 +31,7 @@ func Authorize(tx *cloud.Tx, access cloud.Access) *cloud.Denial {
 	request := policy.Request{
 		Principal: access.Service, Action: access.Action, Resource: cmp.Or(access.Resource, policy.Hole), Context: contextOf(tx, access),
 	}
-	if fields, _ := aws.SplitARN(access.Resource); fields.Service == "logs" && !strings.Contains(access.Resource, ":log-stream:") {
+	if isLogGroup(access.Resource) {
 		request.Resource = strings.TrimSuffix(access.Resource, ":*") + ":log-stream:" + policy.Hole
 	}
 	var policies policy.Policies
@@ -46,7 +46,7 @@ func Authorize(tx *cloud.Tx, access cloud.Access) *cloud.Denial {
 		fallthrough
 	case access.Role == "":
 		policies.Resource = policy.Parse("", policyOf(tx, access))
-		if verdict = policy.Evaluate(request, policies); verdict.Decision != policy.Deny {
+		if verdict = policy.EvaluateIn(tx.Scope.Account, request, policies); verdict.Decision != policy.Deny {
 			return nil
 		}
 	}
@@ -58,6 +58,12 @@ func Authorize(tx *cloud.Tx, access cloud.Access) *cloud.Denial {
 		Role: access.Role, Service: access.Service, Source: access.Source, Action: access.Action,
 		Resource: strings.ReplaceAll(request.Resource, policy.Hole, "*"), Reason: verdict.Reason, IsExplicit: verdict.IsExplicit,
 	}
+}
+
+// isLogGroup reports whether an ARN is that of a whole log group, to which a service writes in a stream of its own choice.
+func isLogGroup(arn string) bool {
+	fields, _ := aws.SplitARN(arn)
+	return fields.Service == "logs" && !strings.Contains(arn, ":log-stream:") && !strings.Contains(arn, policy.Hole)
 }
 
 // isOwnEvent reports whether a service tells the account's default bus of something, which takes no permission.

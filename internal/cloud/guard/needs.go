@@ -94,7 +94,11 @@ func logNeeds(call *wire.Call, in value.Value) []wire.Need {
 	if group == "" {
 		return nil
 	}
-	return on("logs:"+call.Operation, call.Scope.ARN("logs", "log-group:"+group+":log-stream:"+in.Get("logStreamName").Text()))
+	end := policy.Hole // policies name a group with and without ":*"
+	if stream := in.Get("logStreamName").Text(); stream != "" {
+		end = ":log-stream:" + stream
+	}
+	return on("logs:"+call.Operation, call.Scope.ARN("logs", "log-group:"+group+end))
 }
 
 func topicNeeds(call *wire.Call, in value.Value) []wire.Need {

@@ -101,17 +101,7 @@ func (a actor) try(action, resource string) policy.Verdict {
 
 func (a actor) decide(action, resource string) policy.Verdict {
 	request := policy.Request{Principal: a.principal, Action: action, Resource: resource, Context: a.context}
-	verdict := policy.Evaluate(request, a.policies)
-	// A template may spell out the account that it is meant for, which this one only stands in for.
-	if account := a.c.Scope().Account; verdict.Decision == policy.Deny && verdict.DeniedBy == "" && account == aws.DefaultAccount {
-		if fields, _ := aws.SplitARN(resource); aws.IsAccount(fields.Account) {
-			request.Resource = strings.Replace(resource, ":"+fields.Account+":", ":"+policy.AnyAccount+":", 1)
-			if other := policy.Evaluate(request, a.policies); other.Decision != policy.Deny {
-				return other
-			}
-		}
-	}
-	return verdict
+	return policy.EvaluateIn(a.c.Scope().Account, request, a.policies)
 }
 
 // must fails at a place unless the actor may do each of some actions to a resource. It gives the
