@@ -166,15 +166,21 @@ func (a *app) connectToServer(url string) (_ *control.Client, err error) {
 				host.WithoutToken(url), a.stateName(), flag.Name)}
 		}
 	})
+	client := a.clientOf(url)
+	if err == nil {
+		err = a.matchCloud(a.command.Context(), client)
+	}
+	return client, err
+}
+
+// clientOf returns a client of a server, which is closed when the command ends.
+func (a *app) clientOf(url string) *control.Client {
 	client := control.Remote(url)
 	a.cleanups = append(a.cleanups, func() error {
 		client.Close()
 		return nil
 	})
-	if err == nil {
-		err = a.matchCloud(a.command.Context(), client)
-	}
-	return client, err
+	return client
 }
 
 // query runs a command that is one call: it prints the view as JSON, or else with printText.

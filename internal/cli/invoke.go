@@ -90,20 +90,15 @@ func (a *app) printInvocation(invocation action.Invocation) {
 
 // connectToUse returns a client of the state's server, which runs for as long as the command if there is none.
 // So what a stack sets off is carried out, and other commands can use the state meanwhile.
-func (a *app) connectToUse(ctx context.Context, addresses ...string) (*control.Client, error) {
-	if a.teamServer() != "" || !host.HasState(a.path(a.stateName())) && addresses == nil {
+func (a *app) connectToUse(ctx context.Context) (*control.Client, error) {
+	if a.teamServer() != "" || !host.HasState(a.path(a.stateName())) {
 		return a.connectToRead(ctx)
 	}
-	url, err := a.endpoint(ctx, addresses...)
+	url, err := a.endpoint(ctx)
 	if err != nil {
 		return nil, err
 	}
-	client := control.Remote(url)
-	a.cleanups = append(a.cleanups, func() error {
-		client.Close()
-		return nil
-	})
-	return client, nil
+	return a.clientOf(url), nil
 }
 
 // drain waits for what has been set off, before the command's own server stops.

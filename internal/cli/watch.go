@@ -96,11 +96,11 @@ func (a *app) watch(ctx context.Context, flags *deployFlags, operation operation
 	defer notifier.Close()
 	place := a.surroundings().Path
 	a.watcher = &watcher{notifier, place(a.stateName()), map[string]bool{}, map[string]bool{}, map[lookup.StackRef]bool{}}
-	client, err := a.connectToUse(ctx, host.DefaultAddress)
+	url, err := a.endpoint(ctx, host.DefaultAddress)
 	if err != nil {
 		return err
 	}
-	entries, followed := make(chan []view.Entry), map[lookup.StackRef]bool{}
+	client, entries, followed := a.clientOf(url), make(chan []view.Entry), map[lookup.StackRef]bool{}
 	for since := time.Now(); ; {
 		stacks, err := a.stacksToDeploy(flags, args)
 		for _, s := range stacks {
@@ -120,7 +120,7 @@ func (a *app) watch(ctx context.Context, flags *deployFlags, operation operation
 				go relayLogs(ctx, client, view.TailRequest{Stack: ref, Since: since}, entries)
 			}
 		}
-		a.log.line("%s", faint.of("Watching for changes. Ctrl-C stops."))
+		a.log.line("%s", faint.of("Watching for changes, and serving at "+host.WithoutToken(url)+". Ctrl-C stops."))
 		if err := a.watcher.await(ctx, entries, a.printEntries); ctx.Err() != nil {
 			return nil
 		} else if err != nil {

@@ -55,7 +55,8 @@ func TestTheLogOfACustomResourceThatWasRolledBack(t *testing.T) {
 }
 
 func TestTheLogOfAFunctionInAnotherStack(t *testing.T) {
-	const topic = "  Topic: {Type: AWS::SNS::Topic, Properties: {Subscription: [{Protocol: lambda, Endpoint: !GetAtt Fn.Arn}]}}\n"
+	const topic = "  Topic: {Type: AWS::SNS::Topic, Properties: {Subscription: [{Protocol: lambda, Endpoint: !GetAtt Fn.Arn}]}}\n" +
+		"  MayInvoke: {Type: AWS::Lambda::Permission, Properties: {FunctionName: !Ref Fn, Action: 'lambda:InvokeFunction', Principal: sns.amazonaws.com}}\n"
 	w := withConsole(t, host.CodeOptions{})
 	w.ends(w.start("CreateStack", "provider", role+inline("Fn", node, seeder)+topic+exportsFn+"  Topic: {Value: !Ref Topic, Export: {Name: topic}}"), "CREATE_COMPLETE")
 	for _, export := range []string{"seeder", "topic"} {

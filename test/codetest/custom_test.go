@@ -210,8 +210,14 @@ def handler(event, context):
   Queued: {Type: AWS::SNS::Topic, Properties: {Subscription: [{Protocol: sqs, Endpoint: !GetAtt Queue.Arn}]}}
   Queue: {Type: AWS::SQS::Queue}
   Mapping: {Type: AWS::Lambda::EventSourceMapping, Properties: {EventSourceArn: !GetAtt Queue.Arn, FunctionName: !Ref Fn}}
-  A: {Type: Custom::Thing, Properties: {ServiceToken: !Ref Direct}}
-  B: {Type: Custom::Thing, DependsOn: Mapping, Properties: {ServiceToken: !Ref Queued}}
+  MayInvoke: {Type: AWS::Lambda::Permission, Properties: {FunctionName: !Ref Fn, Action: "lambda:InvokeFunction", Principal: sns.amazonaws.com}}
+  MaySend:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref Queue]
+      PolicyDocument: {Statement: [{Effect: Allow, Principal: {Service: sns.amazonaws.com}, Action: "sqs:SendMessage", Resource: !GetAtt Queue.Arn}]}
+  A: {Type: Custom::Thing, DependsOn: MayInvoke, Properties: {ServiceToken: !Ref Direct}}
+  B: {Type: Custom::Thing, DependsOn: [Mapping, MaySend], Properties: {ServiceToken: !Ref Queued}}
 Outputs: {Got: {Value: !Sub "${A} ${B}"}}`, "CREATE_COMPLETE")
 	w.equal(w.output("Got"), "aws:sns aws:sqs")
 	w.delete("DELETE_COMPLETE")

@@ -260,6 +260,7 @@ Resources:
     Properties:
       AssumeRolePolicyDocument: {Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]}
       ManagedPolicyArns: [arn:aws:iam::aws:policy/service-role/AWSLambdaSQSQueueExecutionRole]
+      Policies: [{PolicyName: p, PolicyDocument: {Statement: [{Effect: Allow, Action: ["ssm:*", "s3:*", "sqs:*", "lambda:InvokeFunction"], Resource: "*"}]}}]
 `
 
 // inline returns a function whose name is its logical id.
