@@ -139,7 +139,7 @@ func (a *app) printRule(view ruleView) {
 // addIgnore adds --ignore to the commands that run operations or report on them.
 func (a *app) addIgnore(commands []*cobra.Command) {
 	for _, command := range commands {
-		isServer := slices.Contains([]string{"serve", "run"}, command.Name())
+		isServer := slices.Contains([]string{"serve", "run", "invoke"}, command.Name())
 		if isServer || slices.Contains([]string{"deploy", "plan", "check", "add", "delete"}, command.Name()) {
 			command.Flags().StringSliceVar(&a.ignored, "ignore", nil, "turn a rule off, or silence a warning, by its `CODE|RULE` (repeatable)")
 		}

@@ -36,7 +36,7 @@ func (w *world) assumptions() string {
 // The names are reserved ones, and the sandbox has no route out.
 const (
 	download = `urllib.request.urlopen("https://downloads.invalid/a")`
-	putItem  = `boto3.client("dynamodb").put_item(TableName="items", Item={"id": {"S": "a"}})`
+	unserved = `boto3.client("athena").create_work_group(Name="reports")`
 )
 
 func TestWhatOnlyAWSCouldServeIsAssumed(t *testing.T) {
@@ -54,13 +54,13 @@ Outputs: {Names: {Value: !Join [",", !GetAtt Thing.Names]}}`
 		"by a socket":          {function: trying(`socket.create_connection(("db.invalid", 5432))`), reason: "it needs the internet"},
 		"dying of it":          {function: inline("Fn", node, `require("https").get("https://downloads.invalid"); exports.handler = () => new Promise(() => setTimeout(() => {}, 9e3))`), reason: "it needs the internet"},
 		"swallowing it":        {function: inline("Fn", node, `exports.handler = () => fetch("https://downloads.invalid").catch(() => {})`), reason: "it needs the internet"},
-		"an unserved call":     {function: trying(putItem), reason: "the dynamodb operation PutItem"},
+		"an unserved call":     {function: trying(unserved), reason: "the operation CreateWorkGroup"},
 		"a publisher's bucket": {function: trying(`boto3.client("s3").get_object(Bucket="theirs", Key="a")`), reason: "the bucket theirs"},
-		"without a sandbox":    {function: trying(putItem), reason: "the dynamodb operation PutItem", code: host.CodeOptions{NoSandbox: true}},
+		"without a sandbox":    {function: trying(unserved), reason: "the operation CreateWorkGroup", code: host.CodeOptions{NoSandbox: true}},
 		"in a function that it calls": {
-			function: inline("Seed", python, "import boto3\ndef handler(e, c): "+putItem) + "    DependsOn: Role\n" +
+			function: inline("Seed", python, "import boto3\ndef handler(e, c): "+unserved) + "    DependsOn: Role\n" +
 				trying(`assert "FunctionError" not in boto3.client("lambda").invoke(FunctionName="Seed")`) + "    DependsOn: Seed\n",
-			reason: "the dynamodb operation PutItem",
+			reason: "the operation CreateWorkGroup",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

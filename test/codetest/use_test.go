@@ -15,7 +15,7 @@ func TestADenialPointsAtTheRole(t *testing.T) {
 	w, formwork := &world{TB: t}, commandLine(t)
 	formwork(0, "deploy testdata/in-use.yaml")
 	const store = `invoke in-use Front -d {"do":"store"}`
-	wanted := []string{"testdata/in-use.yaml:19", "s3:PutObject", `!Sub "${Files.Arn}/*"`}
+	wanted := []string{"testdata/in-use.yaml:14", "s3:PutObject", `!Sub "${Files.Arn}/*"`}
 	w.contains(formwork(1, store), append(wanted, "asked to store", "(AccessDenied) when calling the PutObject operation")...)
 	w.contains(formwork(0, "logs in-use Front"), wanted...)
 	w.contains(formwork(0, "explain in-use"), wanted...)
