@@ -115,6 +115,7 @@ func TestCallsAreHeldToTheRole(t *testing.T) {
 		{`ssm GetParameter {'Name':'/app/one:1'}`, allow("ssm:GetParameter", "arn:aws:ssm@parameter/app/one"), ""},
 		{`ssm GetParameters {'Names':['/app/one']}`, allow("ssm:GetParameter", "*"), "AccessDeniedException"},
 		{publish, allow("sns:Publish", "arn:aws:sns@one"), ""},
+		{`sns CreateTopic {'Name':'new'}`, allow("sns:Publish", "*"), "AuthorizationError"},
 		{publish, allow("sqs:*", "*"), "AuthorizationError"},
 		{`logs DescribeLogStreams {'logGroupName':'one'}`, allow("logs:*", "arn:aws:logs@log-group:one:*"), ""},
 		{`logs DescribeLogStreams {'logGroupName':'one'}`, allow("logs:*", "arn:aws:logs@log-group:two:*"), "AccessDeniedException"},

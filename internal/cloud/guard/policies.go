@@ -87,5 +87,9 @@ func policyOf(tx *cloud.Tx, access cloud.Access) value.Value {
 	case strings.Contains(access.Resource, policy.Hole):
 		return value.Value{}
 	}
-	return ResourcePolicy(tx, access.Resource)
+	document := ResourcePolicy(tx, access.Resource)
+	if _, name, _ := strings.Cut(access.Action, ":"); document.IsUnknown() && strings.HasPrefix(name, "Create") {
+		return value.Value{} // what is yet to be made has no policy
+	}
+	return document
 }
