@@ -24,6 +24,9 @@ type Access struct {
 	Context map[string][]string
 }
 
+// Anonymous is the Service of an access by someone who has not signed a request.
+const Anonymous = "anonymous"
+
 // Denial is an access that IAM refuses.
 type Denial struct {
 	Role     string `json:"role,omitempty"`

@@ -194,6 +194,9 @@ func (all owners) denial(d *cloud.Denial) diag.Finding {
 		return finding.WithFix("add this to the Policies of %s", actor.path()).WithSnippet("- " + edit.SpellEntry("Statement", value.List(statement), at))
 	case !isByService:
 		return finding.WithFix("add this statement to a policy of %s", name).WithSnippet(edit.Spell(statement, at))
+	case d.Service == cloud.Anonymous:
+		return finding.WithFix("a public function URL needs two AWS::Lambda::Permission with the Principal \"*\": " +
+			"lambda:InvokeFunctionUrl with FunctionUrlAuthType: NONE, and lambda:InvokeFunction with InvokedViaFunctionUrl: true")
 	case d.Action == "lambda:InvokeFunction":
 		permission := value.Map(value.Pair("Action", value.String(d.Action)), value.Pair("FunctionName", statement.Get("Resource")),
 			value.Pair("Principal", value.String(d.Service)), value.Pair("SourceArn", holder.reference(actor, d.Source)))

@@ -11,6 +11,7 @@ import (
 	"formwork/internal/aws"
 	"formwork/internal/aws/pattern"
 	"formwork/internal/aws/policy"
+	"formwork/internal/cloud"
 	"formwork/internal/cloud/service/apigateway"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/value"
@@ -113,7 +114,7 @@ func (x *exchange) authorize() error {
 
 // evaluate asks a policy about a caller who has not signed the request. It comes through no VPC that is known.
 func (x *exchange) evaluate(p policy.Policy) policy.Verdict {
-	return policy.Evaluate(policy.Request{Principal: anonymous, Action: invokeAction, Resource: x.methodARN(), Context: map[string][]string{
+	return policy.Evaluate(policy.Request{Principal: cloud.Anonymous, Action: invokeAction, Resource: x.methodARN(), Context: map[string][]string{
 		"aws:SourceIp": {x.sourceIP()}, "aws:UserAgent": x.request.Header["User-Agent"], "aws:Referer": x.request.Header["Referer"],
 		"aws:CurrentTime": {x.began.UTC().Format(time.RFC3339)}, "aws:PrincipalIsAWSService": {"false"},
 	}}, policy.Policies{Resource: p})

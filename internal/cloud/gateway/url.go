@@ -9,9 +9,6 @@ import (
 	"formwork/internal/cloud/service/lambda"
 )
 
-// anonymous is the principal of a request that is not signed.
-const anonymous = "anonymous"
-
 // urlPatience is longer than any function may run, since a function URL has no limit of its own.
 const urlPatience = 16 * time.Minute
 
@@ -46,7 +43,7 @@ func (x *exchange) admitToURL(tx *cloud.Tx) error {
 	}
 	context := map[string][]string{"lambda:FunctionUrlAuthType": {"NONE"}, "lambda:InvokedViaFunctionUrl": {"true"}}
 	for _, action := range []string{"lambda:InvokeFunctionUrl", "lambda:InvokeFunction"} {
-		if tx.Authorize(cloud.Access{Service: anonymous, Source: url.ID, Action: action, Resource: url.ID, Context: context}) != nil {
+		if tx.Authorize(cloud.Access{Service: cloud.Anonymous, Source: url.ID, Action: action, Resource: url.ID, Context: context}) != nil {
 			return refuse(denied) // the denial is reported
 		}
 	}
