@@ -147,6 +147,8 @@ func TestReadCalls(t *testing.T) {
 		t.Error("keys are listed with their values:", text)
 	}
 
+	get("/tags/arn:aws:apigateway:eu-west-1::%2Frestapis%2F{Rest}%2Fstages%2Fv1").has(`"aws:cloudformation:logical-id":"Stage"`)
+
 	get("/v2/apis").has(`"name":"http"`, `"name":"quick"`, `"maxAge":60`)
 	get("/v2/apis/{Quick}/routes").has(`"routeKey":"$default"`)
 	get("/v2/apis/{Quick}/integrations").has(`"payloadFormatVersion":"2.0"`)

@@ -31,6 +31,7 @@ const (
 	keyType             = "AWS::ApiGateway::ApiKey"
 	planType            = "AWS::ApiGateway::UsagePlan"
 	planKeyType         = "AWS::ApiGateway::UsagePlanKey"
+	domainType          = "AWS::ApiGateway::DomainName"
 
 	httpType           = "AWS::ApiGatewayV2::Api"
 	routeType          = "AWS::ApiGatewayV2::Route"
@@ -38,6 +39,7 @@ const (
 	httpAuthorizerType = "AWS::ApiGatewayV2::Authorizer"
 	httpDeploymentType = "AWS::ApiGatewayV2::Deployment"
 	httpStageType      = "AWS::ApiGatewayV2::Stage"
+	httpDomainType     = "AWS::ApiGatewayV2::DomainName"
 
 	// snapshotKind holds a deployment's design under the deployment's id, and bodyKind what an API's BodyS3Location held.
 	snapshotKind = "apigateway/snapshot"

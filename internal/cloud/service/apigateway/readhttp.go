@@ -25,11 +25,16 @@ func (s *Service) HTTPAPI() *wire.Service {
 	part("Deployment", "DeploymentId", showing(`{"AutoDeployed":false,"DeploymentStatus":"DEPLOYED"}`, nil), rowsOf(httpDeploymentType))
 	part("Model", "ModelId", nil, rowsOf("AWS::ApiGatewayV2::Model"))
 	part("Stage", "StageName", showing(`{"DefaultRouteSettings":{"DetailedMetricsEnabled":false},"RouteSettings":{},"StageVariables":{},"Tags":{}}`, nil), stagesOf)
-	r.serve(collection{list: "GetDomainNames", get: "GetDomainName", member: "DomainName", id: "DomainName", noun: "domain name", items: table("AWS::ApiGatewayV2::DomainName", "")})
+	r.serve(collection{list: "GetDomainNames", get: "GetDomainName", member: "DomainName", id: "DomainName", noun: "domain name", items: table(httpDomainType, "")})
 	r.serve(collection{
 		list: "GetApiMappings", get: "GetApiMapping", within: []string{"DomainName"}, member: "ApiMappingId", id: "ApiMappingId", noun: "API mapping",
 		items: table("AWS::ApiGatewayV2::ApiMapping", "DomainName"),
 	})
+	r.serve(collection{
+		list: "GetVpcLinks", get: "GetVpcLink", member: "VpcLinkId", id: "VpcLinkId", noun: "VpcLink", items: table("AWS::ApiGatewayV2::VpcLink", ""),
+		show: showing(`{"VpcLinkStatus":"AVAILABLE","VpcLinkVersion":"V2","SecurityGroupIds":[]}`, nil),
+	})
+	r.serveTags("ResourceArn", map[string]string{"apis": httpType, "apis/stages": httpStageType, "domainnames": httpDomainType})
 	return r.Service
 }
 

@@ -1,6 +1,7 @@
 package apigateway
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,13 +46,30 @@ func (s *Service) RESTAPI() *wire.Service {
 	r.serveMethods()
 	r.servePlans()
 	r.serve(collection{
-		list: "GetDomainNames", get: "GetDomainName", member: "domainName", id: "DomainName", noun: "domain name", items: table("AWS::ApiGateway::DomainName", ""),
+		list: "GetDomainNames", get: "GetDomainName", member: "domainName", id: "DomainName", noun: "domain name", items: table(domainType, ""),
 		show: showing(`{"DomainNameStatus":"AVAILABLE"}`, nil),
 	})
 	r.serve(collection{
 		list: "GetBasePathMappings", get: "GetBasePathMapping", within: []string{"domainName"}, member: "basePath", id: "BasePath", noun: "base path mapping",
-		items: table("AWS::ApiGateway::BasePathMapping", "domainName"),
+		items: func(tx *cloud.Tx, in value.Value) ([]value.Value, error) {
+			return toolkit.Each(tx.Having("AWS::ApiGateway::BasePathMapping", "DomainName", in.Get("domainName").Text()), func(mapping cloud.Row) value.Value {
+				return mapping.Model.With("BasePath", value.String(cmp.Or(mapping.Text("BasePath"), "(none)")))
+			}).Items(), nil
+		},
 	})
+	r.serve(collection{
+		list: "GetVpcLinks", get: "GetVpcLink", member: "vpcLinkId", id: "VpcLinkId", noun: "VPC link", items: table("AWS::ApiGateway::VpcLink", ""),
+		show: showing(`{"Status":"AVAILABLE"}`, id("VpcLinkId")),
+	})
+	r.serve(collection{
+		list: "GetClientCertificates", get: "GetClientCertificate", member: "clientCertificateId", id: "ClientCertificateId", noun: "Client Certificate",
+		items: table("AWS::ApiGateway::ClientCertificate", ""),
+	})
+	r.servePart(collection{
+		list: "GetDocumentationVersions", get: "GetDocumentationVersion", member: "documentationVersion", id: "DocumentationVersion", noun: "Documentation version",
+		show: showing(`{}`, toolkit.Rename("Version", "DocumentationVersion")),
+	}, rowsOf("AWS::ApiGateway::DocumentationVersion"))
+	r.serveTags("resourceArn", map[string]string{"restapis": restType, "restapis/stages": stageType, "usageplans": planType, "apikeys": keyType, "domainnames": domainType})
 	r.Serve("GetAccount", nil, func(tx *cloud.Tx, _ value.Value) (value.Value, error) {
 		account := defaults(`{"ThrottleSettings":{"BurstLimit":5000,"RateLimit":10000},"Features":["UsagePlans"],"ApiKeyVersion":"4"}`)
 		for _, row := range tx.List("AWS::ApiGateway::Account") {

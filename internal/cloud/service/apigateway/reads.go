@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"formwork/internal/aws"
+	"formwork/internal/aws/openapi"
 	"formwork/internal/aws/wire"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/toolkit"
@@ -145,6 +146,29 @@ func (r reader) servePart(c collection, items func(tx *cloud.Tx, api cloud.Row) 
 		return items(tx, api), nil
 	}
 	r.serve(c)
+}
+
+// serveTags declares GetTags. An ARN's path has collections and ids in turn, and types has the type for its collections.
+func (r reader) serveTags(member string, types map[string]string) {
+	r.Serve("GetTags", []string{member}, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
+		arn, _ := aws.SplitARN(in.Get(member).Text())
+		var collections, ids []string
+		for pair := range slices.Chunk(openapi.SplitPath(arn.Resource), 2) {
+			collections, ids = append(collections, pair[0]), append(ids, pair[1:]...)
+		}
+		typeName, isServed := types[strings.Join(collections, "/")]
+		if !isServed {
+			return value.Value{}, wire.Unsupported("the tags of %.200s", in.Get(member).Text())
+		}
+		row := tx.Get(typeName, strings.Join(ids, "|"))
+		if !row.Exists() {
+			return value.Value{}, invalidIdentifier("resource")
+		}
+		if typeName == httpType {
+			row.Model = designOf(tx, row).api // its body may have more
+		}
+		return toolkit.One("Tags", aws.TagMap(row.Model.Get("Tags")).Or(value.Map())), nil
+	})
 }
 
 // designed returns the parts that may come from a body, and rowsOf those that cannot.
