@@ -86,15 +86,27 @@ func (m *Mux) routeQuery(x *exchange, signingName string, fields form, hasBody b
 		return refuse(unknownOperation, "No service here has the action %.200q", action)
 	}
 	codec.ec2 = best.model().Protocol == model.EC2
-	x.use(best.model().Protocol, codec)
+	x.use(queryProtocol(best.model()), codec)
 	x.serve(best, action)
 	return nil
+}
+
+// queryProtocol returns the form of the query protocol that a service speaks, if any.
+// CloudWatch, which has moved to JSON, keeps its namespace for the clients that have not.
+func queryProtocol(s *model.Service) model.Protocol {
+	switch {
+	case s.Protocol == model.Query || s.Protocol == model.EC2:
+		return s.Protocol
+	case s.Protocol == model.JSON && s.Namespace != "":
+		return model.Query
+	}
+	return ""
 }
 
 // queryScore says how well a service fits a query request. Zero means not at all.
 func queryScore(service *Service, signingName, action, version string) (score int) {
 	s := service.model()
-	if s.Protocol != model.Query && s.Protocol != model.EC2 || signingName != "" && signingName != s.SigningName {
+	if queryProtocol(s) == "" || signingName != "" && signingName != s.SigningName {
 		return 0
 	}
 	if s.Version == version {

@@ -110,6 +110,10 @@ func (c *condenser) service() {
 		Protocol: from.Protocol, Version: from.APIVersion, SigningName: cmp.Or(from.SigningName, from.EndpointPrefix),
 		Target: from.TargetPrefix, JSONVersion: from.JSONVersion, Namespace: from.XMLNamespace,
 	}
+	// A service that prefers CBOR also speaks JSON.
+	if from.Protocol == "smithy-rpc-v2-cbor" {
+		metadata.Protocol = model.JSON
+	}
 	if from.Protocol == model.RestXML {
 		metadata.Namespace = xmlHosts[c.name] + "/doc/" + from.APIVersion + "/"
 	}
