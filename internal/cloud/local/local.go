@@ -13,15 +13,19 @@ import (
 	"formwork/internal/cloud/service/acm"
 	"formwork/internal/cloud/service/apigateway"
 	"formwork/internal/cloud/service/cloudfront"
+	"formwork/internal/cloud/service/cloudwatch"
 	"formwork/internal/cloud/service/cognito"
 	"formwork/internal/cloud/service/dynamodb"
 	"formwork/internal/cloud/service/ecr"
 	"formwork/internal/cloud/service/elasticache"
 	"formwork/internal/cloud/service/events"
+	"formwork/internal/cloud/service/firehose"
 	"formwork/internal/cloud/service/iam"
+	"formwork/internal/cloud/service/kinesis"
 	"formwork/internal/cloud/service/kms"
 	"formwork/internal/cloud/service/lambda"
 	"formwork/internal/cloud/service/opensearch"
+	"formwork/internal/cloud/service/resourcegroups"
 	"formwork/internal/cloud/service/route53"
 	"formwork/internal/cloud/service/s3"
 	"formwork/internal/cloud/service/scheduler"
@@ -92,6 +96,8 @@ func New(config Config) (*Cloud, error) {
 	}
 	c.services = append(c.services, acm.API(base), cloudfront.API(base), cognito.API(base), kms.API(base), route53.API(base))
 	c.services = append(c.services, events.API(base), scheduler.API(base))
+	c.services = append(c.services, cloudwatch.API(base), firehose.API(base), kinesis.API(base), resourcegroups.API(base))
+	c.services = append(c.services, opensearch.APIs(base)...)
 	c.services = append(c.services, compute(base)...)
 	c.APIs = apigateway.New(base, c.S3, files, config.Rehearsal)
 	c.services = append(c.services, c.APIs.RESTAPI(), c.APIs.HTTPAPI())

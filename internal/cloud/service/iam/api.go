@@ -1,6 +1,7 @@
 package iam
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"slices"
@@ -34,6 +35,7 @@ func (s *Service) API() *wire.Service {
 	s.servePolicies(api)
 	s.serveProfiles(api)
 	s.serveOpenID(api)
+	s.serveReading(api)
 	return api
 }
 
@@ -79,8 +81,8 @@ func itself(text string) string { return text }
 // pageRows is page for the rows of a type that are under the call's PathPrefix, and pass a test if there is one.
 func pageRows(tx *cloud.Tx, in value.Value, member, typeName string, test func(cloud.Row) bool, show func(*cloud.Tx, cloud.Row) value.Value,
 ) (value.Value, error) {
-	rows, next, err := toolkit.Query{Type: typeName, Keep: func(row cloud.Row) bool {
-		return strings.HasPrefix(row.Text("Path"), in.Get("PathPrefix").Text()) && (test == nil || test(row))
+	rows, next, err := toolkit.Query{Type: typeName, Also: typeName + linkedSuffix, Keep: func(row cloud.Row) bool {
+		return strings.HasPrefix(cmp.Or(row.Text("Path"), "/"), in.Get("PathPrefix").Text()) && (test == nil || test(row))
 	}}.Page(tx, in.Get("Marker").Text(), in.Get("MaxItems").IntOr(pageSize))
 	return showPage(member, toolkit.Each(rows, func(row cloud.Row) value.Value { return show(tx, row) }), next), err
 }
@@ -116,13 +118,10 @@ func (s *Service) servePrincipals(api *wire.Service, k kind) {
 		return pageRows(tx, in, word+"s", k.typeName(), nil, showPrincipal)
 	})
 	s.on(api, k, "Delete*", deletePrincipal)
-	// A group has no tags, and GetGroup lists its members, which are not followed here.
+	// A group has no tags.
 	if k == group {
 		return
 	}
-	s.on(api, k, "Get*", func(tx *cloud.Tx, row cloud.Row, _ value.Value) (value.Value, error) {
-		return toolkit.One(word, showPrincipal(tx, row)), nil
-	})
 	for _, operation := range []string{"Tag*", "Untag*", "List*Tags"} {
 		s.on(api, k, operation, func(tx *cloud.Tx, row cloud.Row, in value.Value) (value.Value, error) {
 			tags := toolkit.ApplyTags(tx, row, in.Get("Tags"), in.Get("TagKeys").Texts())

@@ -23,6 +23,7 @@ const (
 // API returns the served operations.
 func API(c *cloud.Cloud) *wire.Service {
 	c.Register(aliasType, cloud.Hooks{Missing: toolkit.Missing("NotFoundException", "Alias %s is not found.")})
+	c.Register(keyType, cloud.Hooks{Finish: toolkit.KeepDeleted})
 	a := toolkit.API{Cloud: c, Service: toolkit.NewService("kms"), Paging: toolkit.Paging{Size: "Limit", Token: "Marker", Next: "NextMarker"}}
 	fields := toolkit.Same("Description", "KeyUsage", "KeySpec", "MultiRegion").Rename("Policy", "KeyPolicy").
 		Nest("Tags", "Tags", toolkit.Rename("TagKey", "Key").Rename("TagValue", "Value"))
@@ -35,8 +36,10 @@ func API(c *cloud.Cloud) *wire.Service {
 		return toolkit.One("KeyMetadata", showKey(tx, key)), err
 	})
 	a.Serve("CreateAlias", []string{"AliasName", "TargetKeyId"}, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		_, err := findKey(tx, in.Get("TargetKeyId").Text())
-		if err == nil {
+		key, err := findKey(tx, in.Get("TargetKeyId").Text())
+		if key.Type == toolkit.Deleted(keyType) {
+			err = cloud.Refuse("KMSInvalidStateException", "%s is pending deletion.", key.Text("Arn"))
+		} else if err == nil {
 			_, err = tx.Create(aliasType, in)
 		}
 		return value.Map(), err
@@ -48,6 +51,7 @@ func API(c *cloud.Cloud) *wire.Service {
 			func(alias value.Value) bool { return key == "" || alias.Get("TargetKeyId").Text() == key })
 		return out.With("Truncated", value.Bool(out.Has("NextMarker"))), err
 	})
+	serveReading(a)
 	return a.Service
 }
 
@@ -74,8 +78,10 @@ func findKey(tx *cloud.Tx, name string) (cloud.Row, error) {
 			return cloud.Row{ID: id, Model: value.Map(toolkit.Pair("KeyManager", "AWS"))}, nil
 		}
 	}
-	if key := tx.Get(keyType, id); key.Exists() {
-		return key, nil
+	for _, kind := range []string{keyType, toolkit.Deleted(keyType)} {
+		if key := tx.Get(kind, id); key.Exists() {
+			return key, nil
+		}
 	}
 	return cloud.Row{}, cloud.Refuse("NotFoundException", "Key '%s' does not exist", name)
 }
@@ -95,7 +101,10 @@ func KeyARN(tx *cloud.Tx, name string) string {
 
 func showKey(tx *cloud.Tx, key cloud.Row) value.Value {
 	state := "Enabled"
-	if key.Text("Enabled") == "false" {
+	if key.Type == toolkit.Deleted(keyType) {
+		date := key.Modified.AddDate(0, 0, key.Model.Get("PendingWindowInDays").IntOr(30))
+		state, key.Model = "PendingDeletion", key.Model.With("Enabled", value.Bool(false)).With("DeletionDate", wire.Time(date))
+	} else if key.Text("Enabled") == "false" {
 		state = "Disabled"
 	}
 	return value.Map(toolkit.Pair("AWSAccountId", tx.Scope.Account), toolkit.Pair("KeyId", key.ID), toolkit.Pair("KeyState", state),

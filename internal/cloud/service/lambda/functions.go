@@ -7,6 +7,7 @@ import (
 
 	"formwork/internal/aws"
 	"formwork/internal/aws/wire"
+	"formwork/internal/catalog"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/toolkit"
 	rules "formwork/internal/rules/lambda"
@@ -42,6 +43,7 @@ func (s *Service) API() *wire.Service {
 	s.servePermissions(api)
 	s.serveMappings(api)
 	s.serveURLs(api)
+	s.serveSettings(api)
 	return api
 }
 
@@ -95,6 +97,13 @@ func configurationAt(tx *cloud.Tx, a address) (value.Value, error) {
 		value.Pair("TracingConfig", value.Map(toolkit.Pair("Mode", "PassThrough"))),
 	)
 	logging := value.Map(toolkit.Pair("LogFormat", "Text"), toolkit.Pair("LogGroup", "/aws/lambda/"+f.Name))
+	if f.Model.Get("LoggingConfig", "LogFormat").Text() == "JSON" {
+		logging = logging.Merge(value.Map(toolkit.Pair("ApplicationLogLevel", "INFO"), toolkit.Pair("SystemLogLevel", "INFO")))
+	}
+	if runtime := f.Model.Get("Runtime").Text(); runtime != "" {
+		arn := "arn:" + f.Scope.Partition() + ":lambda:" + f.Scope.Region + "::runtime:" + catalog.Random("${hex:64}", runtime)
+		defaults = defaults.With("RuntimeVersionConfig", value.Map(toolkit.Pair("RuntimeVersionArn", arn)))
+	}
 	layers := toolkit.Each(f.Model.Get("Layers").Items(), func(arn value.Value) value.Value { return toolkit.One("Arn", arn) })
 	shown := defaults.Merge(f.Model).Without("Layers").Merge(value.Map(
 		toolkit.Pair("FunctionArn", f.ARN), toolkit.Pair("Version", f.Version), toolkit.Pair("CodeSha256", f.Code.SHA256),

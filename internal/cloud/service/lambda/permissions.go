@@ -35,7 +35,7 @@ func (s *Service) servePermissions(api *wire.Service) {
 		if document.IsAbsent() {
 			return value.Value{}, noSuchResource("")
 		}
-		return toolkit.One("Policy", document), nil
+		return toolkit.One("Policy", document).With("RevisionId", revisionOf(document)), nil
 	})
 }
 

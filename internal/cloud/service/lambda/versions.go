@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"formwork/internal/aws/wire"
+	"formwork/internal/catalog"
 	"formwork/internal/cloud"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/provider"
@@ -164,7 +165,12 @@ func showAlias(alias cloud.Row) value.Value {
 	for _, weight := range alias.Model.Get("RoutingConfig", "AdditionalVersionWeights").Items() {
 		weights = weights.WithPath([]string{"AdditionalVersionWeights", weight.Get("FunctionVersion").Text()}, weight.Get("FunctionWeight"))
 	}
-	return alias.Model.With("RoutingConfig", weights)
+	return toolkit.Defaults(`{"Description": ""}`, alias.Model).With("RoutingConfig", weights).With("RevisionId", revisionOf(alias.Model))
+}
+
+// revisionOf returns an id that changes with a document.
+func revisionOf(document value.Value) value.Value {
+	return value.String(catalog.Random("${uuid}", document.JSON()))
 }
 
 func listAliases(tx *cloud.Tx, in struct {

@@ -36,6 +36,7 @@ func (s *Service) API() *wire.Service {
 	cloud.Handle(s.cloud, api, "GetLogEvents", s.getLogEvents, wire.Accepting("unmask"))
 	cloud.Handle(s.cloud, api, "FilterLogEvents", s.filterLogEvents, wire.Accepting("unmask", "interleaved"))
 	s.servePolicies(api)
+	s.serveFilters(api)
 	return api
 }
 
@@ -121,7 +122,8 @@ func describeLogGroups(tx *cloud.Tx, in struct {
 		return strings.Contains(group.ID, in.LogGroupNamePattern)
 	}}.Page(tx, in.NextToken, cmp.Or(in.Limit, listPage))
 	return value.Map(toolkit.Pair("nextToken", next), value.Pair("logGroups", toolkit.Each(groups, func(group cloud.Row) value.Value {
-		return listed(group, group.Model.With("logGroupArn", value.String(strings.TrimSuffix(group.Text("Arn"), ":*"))))
+		return listed(group, group.Model.With("logGroupArn", value.String(strings.TrimSuffix(group.Text("Arn"), ":*"))).With("storedBytes", value.Int(0)).
+			With("metricFilterCount", value.Int(len(tx.Having(metricFilterType, "LogGroupName", group.ID)))))
 	}))), err
 }
 
@@ -149,7 +151,7 @@ func describeLogStreams(tx *cloud.Tx, in struct {
 	streams, next, err := toolkit.Page(streams, key, in.NextToken, cmp.Or(in.Limit, listPage))
 	return value.Map(toolkit.Pair("nextToken", next), value.Pair("logStreams", toolkit.Each(streams, func(stream cloud.Row) value.Value {
 		arn := tx.Scope.ARN("logs", "log-group:"+in.name()+":log-stream:"+stream.ID)
-		return listed(stream, value.Map(toolkit.Pair("logStreamName", stream.ID), toolkit.Pair("arn", arn),
+		return listed(stream, value.Map(toolkit.Pair("logStreamName", stream.ID), toolkit.Pair("arn", arn), value.Pair("storedBytes", value.Int(0)),
 			value.Pair("firstEventTimestamp", timestamp(stream.Notes().FirstEvent)),
 			value.Pair("lastEventTimestamp", timestamp(stream.Notes().LastEvent))))
 	}))), err

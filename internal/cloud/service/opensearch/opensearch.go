@@ -1,4 +1,4 @@
-// Package opensearch tells the local cloud when an OpenSearch domain is replaced. No domain runs.
+// Package opensearch tells the local cloud when an OpenSearch domain is replaced, and lets clients read its settings. No domain runs.
 package opensearch
 
 import (

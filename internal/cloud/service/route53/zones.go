@@ -39,6 +39,7 @@ func API(c *cloud.Cloud) *wire.Service {
 	a.Serve("GetChange", []string{"Id"}, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
 		return changeInfo(tx, strings.TrimPrefix(in.Get("Id").Text(), "/change/")), nil
 	})
+	serveHealthChecks(a)
 	return a.Service
 }
 
