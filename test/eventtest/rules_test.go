@@ -94,7 +94,7 @@ func TestABusOfAnotherAccountMustAdmitTheSender(t *testing.T) {
 	bus := there("CreateEventBus", `{"Name": "central"}`).Get("EventBusArn").Text()
 	w.rule("default", "out", `{'source': ['a']}`, `'Arn': '`+bus+`', 'RoleArn': '`+w.role("events")+`', 'DeadLetterConfig': {'Arn': '`+w.queue("dead")+`'}`)
 	w.put("default", "a", `{'n': 1}`)
-	there("PutPermission", `{"EventBusName": "central", "StatementId": "in", "Action": "events:PutEvents", "Principal": "123456789012"}`)
+	there("PutPermission", `{"EventBusName": "central", "StatementId": "in", "Action": "events:PutEvents", "Principal": "111122223333"}`)
 	w.put("default", "a", `{'n': 2}`)
 	there("RemovePermission", `{"EventBusName": "central", "StatementId": "in"}`)
 	w.put("default", "a", `{'n': 3}`)

@@ -82,7 +82,7 @@ func TestOneTimeSchedulesReachABusAndAnyCallAndThenGo(t *testing.T) {
 	w.cloud.Serve()
 	for want, target := range map[string]string{
 		"1":  "'Arn': '" + scope.ARN("events", "event-bus/default") + "', 'Input': `{'n': 1}`, 'EventBridgeParameters': {'Source': 'timer', 'DetailType': 'due'}",
-		"2":  "'Arn': 'arn:aws:scheduler:::aws-sdk:sqs:sendMessage', 'Input': `{'QueueUrl': 'http://localhost/123456789012/seen', 'MessageBody': '2'}`",
+		"2":  "'Arn': 'arn:aws:scheduler:::aws-sdk:sqs:sendMessage', 'Input': `{'QueueUrl': 'http://localhost/111122223333/seen', 'MessageBody': '2'}`",
 		"{}": "'Arn': 'arn:aws:scheduler:::aws-sdk:sqs:sendMessage', 'Input': '{}', 'DeadLetterConfig': {'Arn': '" + scope.ARN("sqs", "seen") + "'}",
 	} {
 		w.call("scheduler.CreateSchedule", `{'Name': 'once', 'ScheduleExpression': 'at(2020-01-01T00:00:00)', 'FlexibleTimeWindow': {'Mode': 'OFF'},

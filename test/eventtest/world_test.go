@@ -17,7 +17,7 @@ import (
 	"formwork/internal/value"
 )
 
-var scope = aws.Scope{Account: "123456789012", Region: "us-east-1"}
+var scope = aws.Scope{Account: "111122223333", Region: "us-east-1"}
 
 // world is a server of its own.
 type world struct {
@@ -87,7 +87,7 @@ func (w *world) deploy(template string) {
 // s3 makes a request, and returns its status.
 func (w *world) s3(method, path, body string, header ...string) int {
 	request, answer := httptest.NewRequestWithContext(w.Context(), method, "http://127.0.0.1"+path, strings.NewReader(body)), httptest.NewRecorder()
-	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/s3/aws4_request, Signature=0")
+	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=111122223333/20260101/us-east-1/s3/aws4_request, Signature=0")
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}

@@ -1,6 +1,7 @@
 package toolkit
 
 import (
+	"formwork/internal/catalog"
 	"formwork/internal/cloud"
 	"formwork/internal/value"
 )
@@ -37,6 +38,11 @@ func Model(_ *cloud.Tx, row cloud.Row) value.Value { return row.Model }
 
 // Tags shows a row's tags as a list.
 func Tags(tx *cloud.Tx, row cloud.Row) value.Value { return ApplyTags(tx, row, value.Value{}, nil) }
+
+// OwnTags returns a row's list of tags without CloudFormation's, which some services do not show.
+func OwnTags(row cloud.Row) value.Value {
+	return Keep(row.Model.Get("Tags"), func(tag value.Value) bool { return !catalog.IsSystemTag(tag.Get("Key").Text()) })
+}
 
 // Defaults lays a model over some defaults, which are JSON, and over those of the maps in it.
 func Defaults(defaults string, model value.Value) value.Value {

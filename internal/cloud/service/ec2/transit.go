@@ -48,8 +48,7 @@ func transitParts(tx *cloud.Tx, row cloud.Row) value.Value {
 	if tx.Type(row.Type) == nil {
 		state = "deleted"
 	}
-	tags := toolkit.Keep(row.Model.Get("Tags"), func(tag value.Value) bool { return !catalog.IsSystemTag(tag.Get("Key").Text()) })
-	return value.Map(toolkit.Pair("State", state), value.Pair("Tags", tags), value.Pair("CreationTime", wire.Time(row.Created)))
+	return value.Map(toolkit.Pair("State", state), value.Pair("Tags", toolkit.OwnTags(row)), value.Pair("CreationTime", wire.Time(row.Created)))
 }
 
 func transitOptions(gateway cloud.Row) value.Value {

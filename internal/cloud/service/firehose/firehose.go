@@ -65,6 +65,9 @@ func showBucket(configuration value.Value) value.Value {
 	if configuration.IsAbsent() {
 		return configuration
 	}
+	if configuration.Has("DynamicPartitioningConfiguration") {
+		configuration = toolkit.Defaults(`{"DynamicPartitioningConfiguration": {"RetryOptions": {"DurationInSeconds": 300}}}`, configuration)
+	}
 	unencrypted := value.Map(toolkit.Pair("NoEncryptionConfig", "NoEncryption"))
 	return toolkit.Defaults(s3Defaults, configuration).With("EncryptionConfiguration", configuration.Get("EncryptionConfiguration").Or(unencrypted))
 }

@@ -69,7 +69,8 @@ func (s *Service) serveReading(api *wire.Service) {
 
 func pagePrincipals(tx *cloud.Tx, in value.Value, k kind, names []string) (value.Value, error) {
 	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return !tx.Get(k.typeName(), name).Exists() })
-	return page(in, string(k)+"s", names, itself, func(name string) value.Value { return showPrincipal(tx, tx.Get(k.typeName(), name)) })
+	age := func(name string) string { return toolkit.ByAge(tx.Get(k.typeName(), name)) }
+	return page(in, string(k)+"s", names, age, func(name string) value.Value { return showPrincipal(tx, tx.Get(k.typeName(), name)) })
 }
 
 func showCertificate(tx *cloud.Tx, row cloud.Row) value.Value {

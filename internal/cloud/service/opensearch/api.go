@@ -24,7 +24,7 @@ func APIs(c *cloud.Cloud) []*wire.Service {
 			})
 			return toolkit.One("DomainStatusList", toolkit.Each(named, func(row cloud.Row) value.Value { return showDomain(tx, row) })), nil
 		})
-		a.Get("ListTags", []string{"ARN"}, findDomain, "TagList", toolkit.Tags)
+		a.Get("ListTags", []string{"ARN"}, findDomain, "TagList", func(_ *cloud.Tx, row cloud.Row) value.Value { return toolkit.OwnTags(row) })
 		a.Serve("ListDomainNames", []string{"EngineType"}, listDomainNames)
 		services = append(services, a.Service)
 	}

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -78,7 +79,7 @@ func putNotifications(tx *cloud.Tx, in value.Value) (none toolkit.None, _ error)
 	if in.Get("SkipDestinationValidation").IsTrue() {
 		return none, tx.Ignoring(cloud.DeniedRule, put)
 	}
-	if err := checkExistence(tx, configuration); err != nil {
+	if err := checkExistence(tx, configuration, destinationsIn(notificationsOf(bucket))); err != nil {
 		return none, err
 	}
 	if err := put(); err != nil {
@@ -123,8 +124,9 @@ func (d destination) checkForm() error {
 	return nil
 }
 
-// checkExistence refuses the destinations that are not there. Whether the others admit S3 is for a rule to say.
-func checkExistence(tx *cloud.Tx, configuration value.Value) error {
+// checkExistence refuses the destinations that are not there, but for those that a stack has taken on trust before.
+// Whether the others admit S3 is for a rule to say.
+func checkExistence(tx *cloud.Tx, configuration value.Value, before []destination) error {
 	refusal := &wire.Error{Code: "InvalidArgument", Message: "Unable to validate the following destination configurations"}
 	var details []value.Entry
 	for _, d := range destinationsIn(configuration) {
@@ -133,6 +135,9 @@ func checkExistence(tx *cloud.Tx, configuration value.Value) error {
 			continue
 		}
 		if !there.Gone(d.typeName, id) {
+			if slices.ContainsFunc(before, func(old destination) bool { return old.arn == d.arn }) {
+				continue
+			}
 			refusal.Unsupported = "it needs " + d.arn + ", which was never made here"
 		}
 		n := strconv.Itoa(len(details)/2 + 1)
