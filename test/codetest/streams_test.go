@@ -62,7 +62,8 @@ func TestAStreamFeedsItsFunctionInOrderAndGoesOnAfterARestart(t *testing.T) {
 
 func TestAMappingFromTheLatestRecordSkipsEarlierOnes(t *testing.T) {
 	w := streamOf(t, "")
-	w.update(fixture(t, "streams")[:strings.Index(fixture(t, "streams"), "      Events:")], "UPDATE_COMPLETE")
+	unmapped, _, _ := strings.Cut(fixture(t, "streams"), "      Events:")
+	w.update(unmapped, "UPDATE_COMPLETE")
 	w.putThings("a")
 	w.update(fixture(t, "streams"), "UPDATE_COMPLETE", "Enabled=true", "Start=LATEST")
 	w.putThings("b")

@@ -18,7 +18,7 @@ func TestNumbersHaveOneSpellingAndLimits(t *testing.T) {
 		"001.2300": "1.23", "-0.0": "0", "+5": "5", ".5": "0.5", "5.": "5", "12e2": "1200", "-12E-4": "-0.0012", "0e999": "0",
 		nines: nines, nines + "000": nines + "000", "1e-130": "0." + strings.Repeat("0", 129) + "1", nines + "e88": nines + strings.Repeat("0", 88),
 		nines + "9": "Attempting to store more than 38", "1e126": "Number overflow", "1e-131": "Number underflow", "1e2000000000": "Number overflow",
-		"": "The parameter", " 1": "The parameter", "1e": "The parameter", "-+1": "The parameter", "0x1": "The parameter", "NaN": "The parameter", ".": "The parameter",
+		"": "The parameter", "1 0": "The parameter", "1e": "The parameter", "-+1": "The parameter", "0x1": "The parameter", "NaN": "The parameter", ".": "The parameter",
 	} {
 		if n, err := item.ParseNumber(text); n.Text != want && (err == nil || !strings.HasPrefix(err.Error(), want)) {
 			t.Errorf("%q is %q, %v; want %q", text, n.Text, err, want)

@@ -70,7 +70,7 @@ func (f *feeding) gather() (b batch, _ error) {
 			return b, nil
 		}
 	}
-	if window, _ := f.limit("MaximumBatchingWindowInSeconds"); len(b.records) > 0 {
+	if window, _ := f.limit("MaximumBatchingWindowInSeconds"); len(b.records) > 0 && !b.isStale {
 		if due := b.records[0].Sequence.time().Add(time.Duration(window) * time.Second); window > 0 && due.After(now) {
 			b.due = due
 		}
