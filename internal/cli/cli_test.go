@@ -61,6 +61,7 @@ func TestExamplesDeployWithoutAWarning(t *testing.T) {
 		{example(t, "web-service.yaml"), "--parameters", example(t, "web-service.prod.env")},
 		{example(t, "nested/template.yaml")},
 		{example(t, "function/template.yaml")},
+		{example(t, "orders/template.yaml")},
 	} {
 		dir := t.TempDir()
 		for _, unchanged := range []bool{false, true} {
