@@ -133,6 +133,7 @@ func masked(text string) string {
 	for _, mask := range [][2]string{
 		{`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, "UUID"},
 		{`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d[.\dZ]*`, "TIME"},
+		{`\d\d:\d\d:\d\d\.\d{3}`, "TIME"},
 		{`127\.0\.0\.1:\d+`, "127.0.0.1:PORT"},
 		{`-[0-9a-f]{17}\b`, "-ID"},
 		{`=10\.6\.1\.\d+`, "=10.6.1.HOST"},

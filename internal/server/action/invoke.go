@@ -76,6 +76,7 @@ func (s *Service) function(st stack.Stack, path string) (view.Member, error) {
 	}
 	var paths []string
 	members = slices.DeleteFunc(members, func(m view.Member) bool { return m.Type != "AWS::Lambda::Function" || m.Current() == nil })
+	path = view.PathOf(members, path)
 	for _, member := range members {
 		if paths = append(paths, member.Path); member.Path == path || path == "" && len(members) == 1 {
 			return member, nil

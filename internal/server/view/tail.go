@@ -44,6 +44,23 @@ func (s *Service) Members(stackID string) (members []Member, _ error) {
 	return members, err
 }
 
+// PathOf returns the path that a name stands for. That is the name itself, unless it is one path less the hash that the CDK adds.
+func PathOf(members []Member, name string) string {
+	var found []string
+	for _, member := range members {
+		switch hash, isStart := strings.CutPrefix(member.Path, name); {
+		case member.Path == name:
+			return name
+		case isStart && name != "" && len(hash) == len("0123ABCD") && strings.Trim(hash, "0123456789ABCDEF") == "":
+			found = append(found, member.Path)
+		}
+	}
+	if len(found) == 1 {
+		return found[0]
+	}
+	return name
+}
+
 // TailRequest asks for what a stack's functions have logged, and what has gone wrong in its use.
 type TailRequest struct {
 	Stack lookup.StackRef `json:"stack"`
@@ -87,7 +104,12 @@ func (s *Service) Tail(ctx context.Context, request TailRequest) (Tail, error) {
 		return Tail{}, diag.Invalid("the functions of %s run on AWS; read their logs there, with: aws logs tail", st.Name)
 	}
 	const pause, longest = 25 * time.Millisecond, time.Second
-	groups, err := s.logGroups(st, request.Resource)
+	members, err := s.Members(st.ID)
+	if err != nil {
+		return Tail{}, err
+	}
+	request.Resource = PathOf(members, request.Resource)
+	groups, err := s.logGroups(st, members, request.Resource)
 	for began, tail := time.Now(), (Tail{Next: request.After}); err == nil; {
 		if tail, err = s.readTail(ctx, st, groups, request, tail.Next); !request.Waits || len(tail.Entries) > 0 || time.Since(began) > longest {
 			return tail, err
@@ -106,8 +128,7 @@ func isUnder(path, wanted string) bool {
 }
 
 // logGroups returns the paths of the functions and log groups that a request is about, by the names of the groups.
-func (s *Service) logGroups(st stack.Stack, wanted string) (map[string]string, error) {
-	members, err := s.Members(st.ID)
+func (s *Service) logGroups(st stack.Stack, members []Member, wanted string) (_ map[string]string, err error) {
 	groups, paths := map[string]string{}, []string{}
 	for _, member := range members {
 		switch paths = append(paths, member.Path); {
