@@ -203,6 +203,8 @@ func (all owners) denial(d *cloud.Denial) diag.Finding {
 		return finding.WithFix("add an AWS::Lambda::Permission").WithSnippet(edit.SpellEntry("Properties", permission, at))
 	case d.Action == "sts:AssumeRole":
 		statement = statement.Without("Resource")
+	case d.Source != "": // or else the service could be made to deliver for anyone
+		statement = statement.With("Condition", value.Map(value.Pair("ArnLike", value.Map(value.Pair("aws:SourceArn", holder.reference(actor, d.Source))))))
 	}
 	statement = statement.With("Principal", value.Map(value.Pair("Service", value.String(d.Service))))
 	return finding.WithFix("add this statement to the policy of %s", cmp.Or(holder.path(), d.Resource)).WithSnippet(edit.Spell(statement, at))
