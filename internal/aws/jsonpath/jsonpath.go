@@ -1,4 +1,4 @@
-// Package jsonpath parses the JSONPath of Step Functions and EventBridge, in which a key may have hyphens.
+// Package jsonpath parses and evaluates the JSONPath of Step Functions and EventBridge, in which a key may have hyphens.
 package jsonpath
 
 import (
@@ -14,6 +14,8 @@ type Path struct {
 	// Root is "$" for the input, "$$" for the context object, or else "$" and a variable's name.
 	Root  string
 	Steps []Step
+	// Text is the path as it was written.
+	Text string
 }
 
 // Step is one move along a path.
@@ -53,7 +55,7 @@ func Parse(text string) (Path, error) {
 	if strings.ContainsAny(root, " {") {
 		return Path{}, errors.New("a dot or a bracket must follow the $")
 	}
-	path := Path{Root: root}
+	path := Path{Root: root, Text: text}
 	for rest != "" {
 		step, after, err := cutStep(rest)
 		if err != nil {
