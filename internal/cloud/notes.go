@@ -115,6 +115,12 @@ type Notes struct {
 	// Receipt is SQS's: the handle with which a message was last received.
 	Receipt string `json:"Receipt,omitempty"`
 
+	// Workflow, Execution, Thread and Fork are Step Functions', on rows of those kinds.
+	Workflow  *WorkflowNote  `json:"workflow,omitempty"`
+	Execution *ExecutionNote `json:"execution,omitempty"`
+	Thread    *ThreadNote    `json:"thread,omitempty"`
+	Fork      *ForkNote      `json:"fork,omitempty"`
+
 	// Version is SSM's: the number of a parameter's version, which the first leaves out.
 	Version int `json:"Version,omitempty"`
 	// Plain is SSM's: the text of a SecureString, marked as secret.

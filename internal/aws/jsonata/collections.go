@@ -173,7 +173,9 @@ func addObjects(l library) {
 	l.add("exists", "x", func(_ *evaluator, a arguments) datum { return a[0] != nil })
 	l.add("boolean", "x-!", func(e *evaluator, a arguments) datum { return e.isTrue(a[0]) })
 	l.add("not", "x-!", func(e *evaluator, a arguments) datum { return !e.isTrue(a[0]) })
-	l.add("error", "s?", func(_ *evaluator, a arguments) datum { panic(problem(cmp.Or(a.text(0), "$error() function evaluated"))) })
+	l.add("error", "s?", func(_ *evaluator, a arguments) datum {
+		panic(problem(cmp.Or(a.text(0), "$error() function evaluated")))
+	})
 	l.add("assert", "b s?", func(_ *evaluator, a arguments) datum {
 		if a[0] != true {
 			fail("%s", cmp.Or(a.text(1), "$assert() statement failed"))

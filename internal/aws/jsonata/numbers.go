@@ -33,7 +33,9 @@ func addNumbers(l library) {
 		return strconv.FormatInt(int64(round(a.number(0, 0), 0)), base)
 	})
 	l.add("formatNumber", "n-! s", func(_ *evaluator, a arguments) datum { return formatDecimal(a.number(0, 0), a.text(1)) })
-	l.add("formatInteger", "n-! s", func(_ *evaluator, a arguments) datum { return formatDecimal(math.Floor(a.number(0, 0)), digitsOnly(a.text(1))) })
+	l.add("formatInteger", "n-! s", func(_ *evaluator, a arguments) datum {
+		return formatDecimal(math.Floor(a.number(0, 0)), digitsOnly(a.text(1)))
+	})
 	l.add("parseInteger", "s-! s", func(_ *evaluator, a arguments) datum {
 		digitsOnly(a.text(1))
 		return toNumber(strings.ReplaceAll(a.text(0), ",", ""))
@@ -102,7 +104,9 @@ func formatDecimal(number float64, picture string) string {
 		number *= 1000
 	}
 	wholePicture, fractionPicture, _ := strings.Cut(picture[first:last+1], ".")
-	required := func(picture string) int { return len(picture) - strings.Count(picture, "#") - strings.Count(picture, ",") }
+	required := func(picture string) int {
+		return len(picture) - strings.Count(picture, "#") - strings.Count(picture, ",")
+	}
 	places := len(fractionPicture) - strings.Count(fractionPicture, ",")
 	whole, fraction, _ := strings.Cut(strconv.FormatFloat(round(math.Abs(number), places), 'f', places, 64), ".")
 	fraction = fraction[:max(len(strings.TrimRight(fraction, "0")), required(fractionPicture))]

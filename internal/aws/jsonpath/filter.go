@@ -111,7 +111,9 @@ func relation(operator string) func(a, b value.Value) bool {
 	case "in", "nin":
 		return func(a, b value.Value) bool { return isIn(a, b) == (operator == "in") }
 	case "contains":
-		return func(a, b value.Value) bool { return isIn(b, a) || a.IsString() && b.IsString() && strings.Contains(a.Text(), b.Text()) }
+		return func(a, b value.Value) bool {
+			return isIn(b, a) || a.IsString() && b.IsString() && strings.Contains(a.Text(), b.Text())
+		}
 	case "anyof", "noneof":
 		return func(a, b value.Value) bool {
 			return slices.ContainsFunc(a.Items(), func(item value.Value) bool { return isIn(item, b) }) == (operator == "anyof")
@@ -121,9 +123,13 @@ func relation(operator string) func(a, b value.Value) bool {
 			return a.IsList() && !slices.ContainsFunc(a.Items(), func(item value.Value) bool { return !isIn(item, b) })
 		}
 	case "size":
-		return func(a, b value.Value) bool { return (a.IsList() || a.IsString()) && a.Len()+len([]rune(a.Text())) == b.IntOr(-1) }
+		return func(a, b value.Value) bool {
+			return (a.IsList() || a.IsString()) && a.Len()+len([]rune(a.Text())) == b.IntOr(-1)
+		}
 	case "empty":
-		return func(a, b value.Value) bool { return (a.IsList() || a.IsString()) && (a.Len()+len(a.Text()) == 0) == b.IsTrue() }
+		return func(a, b value.Value) bool {
+			return (a.IsList() || a.IsString()) && (a.Len()+len(a.Text()) == 0) == b.IsTrue()
+		}
 	}
 	return nil
 }

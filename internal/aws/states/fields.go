@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"formwork/internal/aws/jsonpath"
 	"formwork/internal/diag"
@@ -28,7 +27,13 @@ type scope struct {
 }
 
 func (n node) report(kind Kind, format string, args ...any) {
-	n.problems = append(n.problems, Problem{kind, n.path, fmt.Sprintf(format, args...)})
+	n.problems = append(n.problems, Problem{Kind: kind, Path: n.path, Text: fmt.Sprintf(format, args...)})
+}
+
+// quote gives the latest problem Step Functions' words for it, which are about the place some levels above the node.
+func (n node) quote(levels int, format string, args ...any) {
+	p := &n.problems[len(n.problems)-1]
+	p.quote, p.quoteAt = fmt.Sprintf(format, args...), n.path[:len(n.path)-levels]
 }
 
 func (n node) child(key string) node { return node{n.Get(key), n.path.Child(key), n.scope} }
@@ -77,8 +82,9 @@ func (n node) literal() Expression {
 }
 
 func (n node) timestamp() {
-	if _, err := time.Parse(time.RFC3339, n.Text()); n.is(value.KindString, "a text") && err != nil {
+	if _, isTime := timeOf(n.Value); n.is(value.KindString, "a text") && !isTime {
 		n.report(WrongValue, "it must be a time such as 2030-01-31T12:00:00Z")
+		n.quote(0, "String does not match RFC3339 timestamp")
 	}
 }
 
@@ -164,6 +170,7 @@ func (o *object) field(key string) node {
 func (o *object) required(key string) node {
 	if o.IsMap() && !o.Has(key) {
 		o.report(MissingField, "it needs %s", key)
+		o.problems[len(o.problems)-1].field = key
 	}
 	return o.field(key)
 }
@@ -215,5 +222,6 @@ func (o *object) finish(what string) {
 			hint = "; did you mean " + closest + "?"
 		}
 		o.child(key).report(UnknownField, "%s has no field %s%s", what, key, hint)
+		o.quote(0, "Field '%s' is not supported", key)
 	}
 }

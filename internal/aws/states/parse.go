@@ -20,14 +20,15 @@ type parser struct {
 	problems []Problem
 	// machineLanguage is what every state inherits, also inside one that has another.
 	machineLanguage Language
-	names, labels   map[string]bool
+	names           map[string]*State
+	labels          map[string]bool
 	// exits are the transitions of the state being read.
 	exits []node
 }
 
 // Parse reads the definition of a standard or an express machine. The machine is fit to run only if there are no problems.
 func Parse(definition string, isExpress bool) (Machine, []Problem) {
-	p := &parser{names: map[string]bool{}, labels: map[string]bool{}}
+	p := &parser{names: map[string]*State{}, labels: map[string]bool{}}
 	root := node{scope: scope{p, JSONPath, isExpress}}
 	first, _, err := jsontext.Cut(definition)
 	if err == nil {
@@ -45,7 +46,7 @@ func Parse(definition string, isExpress bool) (Machine, []Problem) {
 	o.readLanguage()
 	p.machineLanguage = o.language
 	o.field("Version")
-	machine := Machine{o.graph(), o.field("TimeoutSeconds").scalar(whole(0, maxSeconds))}
+	machine := Machine{o.graph(), o.field("TimeoutSeconds").scalar(whole(0, maxSeconds)), p.names}
 	o.finish("a state machine")
 	return machine, p.problems
 }
@@ -55,6 +56,7 @@ func (o *object) readLanguage() {
 	switch given := Language(field.among(string(JSONPath), string(JSONata))); {
 	case given == JSONPath && o.machineLanguage == JSONata:
 		field.report(WrongLanguage, "no state can use JSONPath in a machine that uses JSONata")
+		field.quote(1, "'QueryLanguage' can not be 'JSONPath' if set to 'JSONata' for whole state machine")
 		o.language = JSONPath
 	case given == JSONPath, given == JSONata:
 		o.language = given
@@ -117,14 +119,14 @@ func (n node) state(name string) *State {
 	if length := utf8.RuneCountInString(name); length == 0 || length > maxNameLength {
 		n.report(BadName, "its name has %d characters, and must have 1 to %d", length, maxNameLength)
 	}
-	if n.names[name] {
+	if n.names[name] != nil {
 		n.report(DuplicateName, "two states are named %s", name)
 	}
-	n.names[name], n.language = true, n.machineLanguage
+	n.language = n.machineLanguage
 	o := n.object()
 	o.readLanguage()
 	s := &State{Name: name, Type: Type(o.required("Type").among(types...)), Language: o.language}
-	if !slices.Contains(types, string(s.Type)) {
+	if n.names[name] = s; !slices.Contains(types, string(s.Type)) {
 		return s
 	}
 	o.readFlow(s)

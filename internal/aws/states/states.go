@@ -1,7 +1,9 @@
-// Package states parses the Amazon States Language, in which Step Functions' state machines are defined.
+// Package states parses the Amazon States Language, in which Step Functions' state machines are defined,
+// and works out what a state does with its data: see [Visit]. It does no I/O.
 package states
 
 import (
+	"formwork/internal/aws/jsonata"
 	"formwork/internal/aws/jsonpath"
 	"formwork/internal/value"
 )
@@ -10,6 +12,8 @@ import (
 type Machine struct {
 	Graph
 	TimeoutSeconds Expression
+	// Named has every state, also those of branches and processors.
+	Named map[string]*State
 }
 
 // Graph is the states that can lead to each other: those of a machine, of a branch or of a Map's processor.
@@ -111,7 +115,8 @@ type Expression struct {
 	Value value.Value   // of a Literal
 	Path  jsonpath.Path // of a Selection
 	// Text is the name of the function in a Call, or the source of a Query.
-	Text string
+	Text  string
+	Query *jsonata.Expression
 	// Parts are the arguments of a Call, the items of an Array, or the values for an Object's Keys.
 	Parts []Expression
 	Keys  []string
@@ -137,6 +142,9 @@ type Problem struct {
 	// Path leads to the place in the definition.
 	Path value.Path
 	Text string
+	// field is the one that is missing, if one is. quote is what Step Functions is known to say, if anything, of the place quoteAt.
+	field, quote string
+	quoteAt      value.Path
 }
 
 // Kind is a kind of problem.

@@ -6,17 +6,17 @@ import (
 )
 
 const (
-	jsonata = `"QueryLanguage": "JSONata", `
-	pass    = `"Type": "Pass", "End": true, `
-	task    = `"Type": "Task", "End": true, "Resource": "arn:aws:states:::`
-	body    = `"StartAt": "B", "States": {"B": {"Type": "Succeed"}}`
+	inJSONata = `"QueryLanguage": "JSONata", `
+	pass      = `"Type": "Pass", "End": true, `
+	task      = `"Type": "Task", "End": true, "Resource": "arn:aws:states:::`
+	body      = `"StartAt": "B", "States": {"B": {"Type": "Succeed"}}`
 )
 
 func machine(state string) string {
 	return fmt.Sprintf(`{"StartAt": "A", "States": {"A": {%s}}}`, state)
 }
 func output(query string) string {
-	return machine(fmt.Sprintf(`%s%s"Output": %q`, jsonata, pass, "{% "+query+" %}"))
+	return machine(fmt.Sprintf(`%s%s"Output": %q`, inJSONata, pass, "{% "+query+" %}"))
 }
 func dynamic(text string) string {
 	return machine(fmt.Sprintf(`%s"Parameters": {"a.$": %q}`, pass, text))
@@ -33,7 +33,7 @@ func TestValidDefinitions(t *testing.T) {
 		machine(`"Type": "Wait", "SecondsPath": "$.s", "End": true`),
 		machine(`"Type": "Fail", "CausePath": "States.Format('{}', $.a)", "Error": "E"`),
 		machine(task + `states:startExecution.sync:2", "Parameters": {"StateMachineArn.$": "$.m"}`),
-		machine(jsonata + task + `lambda:invoke", "Arguments": "{% $states.input %}", "Output": "{% $states.result %}", "TimeoutSeconds": "{% $t %}"`),
+		machine(inJSONata + task + `lambda:invoke", "Arguments": "{% $states.input %}", "Output": "{% $states.result %}", "TimeoutSeconds": "{% $t %}"`),
 		machine(`"Type": "Map", "End": true, "ItemReader": {}, "ItemProcessor": {"ProcessorConfig": {"Mode": "DISTRIBUTED", "ExecutionType": "EXPRESS"}, ` + body + `}`),
 		choice(`"And": [{"Not": {"Variable": "$.a", "IsNull": true}}, {"Variable": "$.a", "NumericLessThanEqualsPath": "$$.b"}]`),
 		dynamic(`States.Format('it\'s {}, (or) "{}', States.ArrayGetItem($.a[?(@.b == 'c')], 0), States.UUID())`),
@@ -55,7 +55,7 @@ func TestEachMistakeIsOneProblem(t *testing.T) {
 		WrongType:       {machine(`"Type": "Wait", "Seconds": "1", "End": true`), choice(`"Variable": "$", "BooleanEquals": "true"`), "[]"},
 		WrongValue:      {machine(`"Type": "pass"`), machine(`"Type": "Parallel", "Branches": [], "End": true`)},
 		ExclusiveFields: {machine(pass + `"Next": "A"`), machine(`"Type": "Wait", "Seconds": 1, "SecondsPath": "$", "End": true`)},
-		WrongLanguage:   {machine(pass + `"Output": 1`), machine(jsonata + pass + `"Result": 1`), choice(`"Condition": true`)},
+		WrongLanguage:   {machine(pass + `"Output": 1`), machine(inJSONata + pass + `"Result": 1`), choice(`"Condition": true`)},
 		DuplicateName:   {machine(`"Type": "Parallel", "End": true, "Branches": [{` + body + `}, {` + body + `}]`), machine(`"Type": "Fail"}, "A": {"Type": "Fail"`)},
 		MissingTarget:   {machine(`"Type": "Pass", "Next": "B"`)},
 		Unreachable:     {machine(`"Type": "Fail"}, "B": {"Type": "Fail"`)},
@@ -86,7 +86,7 @@ func TestEachMistakeIsOneProblem(t *testing.T) {
 func TestParseKeepsWhatARunNeeds(t *testing.T) {
 	m, _ := Parse(machine(task+`sqs:sendMessage.waitForTaskToken", "Parameters": {"QueueUrl": "u", "MessageBody.$": "States.Array($$.Task.Token)"}`), false)
 	s := m.States[0]
-	if call := s.Arguments.Parts[1]; s.Resource.Pattern != callback || s.Arguments.Keys[1] != "MessageBody" || call.Parts[0].Path.Root != "$$" {
+	if call := s.Arguments.Parts[1]; s.Resource.Pattern != Callback || s.Arguments.Keys[1] != "MessageBody" || call.Parts[0].Path.Root != "$$" {
 		t.Errorf("%+v", s)
 	}
 }

@@ -16,12 +16,17 @@ type Resource struct {
 	ARN string
 	// Service and Action are those of an integration. A function or an activity that is named by its own ARN has neither.
 	Service, Action string
-	// Pattern is "", "sync", "sync:2" or "waitForTaskToken".
+	// Pattern is "", [Sync], [SyncJSON] or [Callback].
 	Pattern           string
 	IsSDK, IsActivity bool
 }
 
-const callback = "waitForTaskToken"
+// The patterns of an integration, besides request and response.
+const (
+	Callback = "waitForTaskToken"
+	Sync     = "sync"
+	SyncJSON = "sync:2"
+)
 
 // integration is what is known of an optimised integration. The lists have spaces between their words.
 type integration struct {
@@ -107,12 +112,12 @@ func (r Resource) hasItsPattern() bool {
 	switch r.Pattern {
 	case "":
 		return true
-	case "sync":
+	case Sync:
 		return !r.IsSDK && !slices.Contains(neverSync, r.Service)
-	case "sync:2":
+	case SyncJSON:
 		return !r.IsSDK && r.Service == "states"
 	}
-	return r.Pattern == callback && (r.IsSDK || !slices.Contains(neverCallingBack, r.Service))
+	return r.Pattern == Callback && (r.IsSDK || !slices.Contains(neverCallingBack, r.Service))
 }
 
 func (o *object) readTask(s *State) {
@@ -128,6 +133,7 @@ func (o *object) readTask(s *State) {
 	switch r := s.Resource; {
 	case err != nil:
 		resource.report(BadResource, "%v", err)
+		resource.quote(0, "The resource provided %s is not recognized. The value is not a valid resource ARN, or the resource is not available in this region.", r.ARN)
 	case !r.hasItsPattern():
 		resource.report(BadPattern, "%s:%s cannot be called with .%s", r.Service, r.Action, r.Pattern)
 	case o.isExpress && r.Pattern != "":

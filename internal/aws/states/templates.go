@@ -3,7 +3,7 @@ package states
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,11 +11,6 @@ import (
 	"formwork/internal/aws/jsonpath"
 	"formwork/internal/value"
 )
-
-var intrinsicFunctions = []string{
-	"Array", "ArrayContains", "ArrayGetItem", "ArrayLength", "ArrayPartition", "ArrayRange", "ArrayUnique", "Base64Decode", "Base64Encode",
-	"Format", "Hash", "JsonMerge", "JsonToString", "MathAdd", "MathRandom", "StringSplit", "StringToJson", "UUID",
-}
 
 // template reads JSON with expressions in it: in JSONPath under keys that end in .$, and in JSONata between {% and %}.
 func (n node) template(visible source) Expression {
@@ -72,6 +67,7 @@ func (n node) dynamic() Expression {
 	}
 	if err != nil {
 		n.report(BadTemplate, "%v", err)
+		n.quote(1, "The value for the field '%s' must be a valid JSONPath or a valid intrinsic function call", n.path[len(n.path)-1])
 	}
 	return e
 }
@@ -80,7 +76,7 @@ func cutCall(text string, depth int) (e Expression, rest string, err error) {
 	name, rest, isCall := strings.Cut(text, "(")
 	e = Expression{Form: Call, Text: strings.TrimSpace(name)}
 	switch {
-	case !isCall || !slices.Contains(intrinsicFunctions, strings.TrimPrefix(e.Text, "States.")):
+	case !isCall || intrinsicNamed(e.Text).run == nil:
 		return e, "", fmt.Errorf("%s is not a call of an intrinsic function", e.Text)
 	case depth == value.MaxDepth:
 		return e, "", errors.New("its calls are nested too deeply")
@@ -110,15 +106,20 @@ func cutArgument(text string, depth int) (e Expression, rest string, err error) 
 		return e, "", errors.New(`a quote or a bracket is not closed; write an apostrophe in a text as \'`)
 	}
 	word, rest := strings.TrimSpace(text[:end]), text[end:]
-	_, notNumber := strconv.ParseFloat(word, 64)
+	number, notNumber := strconv.ParseFloat(word, 64)
 	switch {
 	case strings.HasPrefix(word, "$"):
 		e.Form = Selection
 		e.Path, err = jsonpath.Parse(word)
+	case strings.HasPrefix(word, "'") && strings.Contains(strings.ReplaceAll(word, `\\`, ""), `\"`):
+		err = errors.New(`a double quote in a text takes no backslash`)
 	case len(word) >= 2 && word[0] == '\'' && word[len(word)-1] == '\'':
 		// The escapes stay, since States.Format tells {} from \{\}.
 		e = Expression{Form: Literal, Value: value.String(word[1 : len(word)-1])}
-	case notNumber == nil:
+	case notNumber == nil && !math.IsInf(number, 0) && !math.IsNaN(number):
+		if _, err := value.ParseJSON(word); err != nil {
+			word = strconv.FormatFloat(number, 'f', -1, 64)
+		}
 		e = Expression{Form: Literal, Value: value.Number(word)}
 	case word == "true", word == "false", word == "null":
 		e.Form = Literal

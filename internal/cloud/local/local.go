@@ -33,6 +33,7 @@ import (
 	"formwork/internal/cloud/service/sns"
 	"formwork/internal/cloud/service/sqs"
 	"formwork/internal/cloud/service/ssm"
+	"formwork/internal/cloud/service/stepfunctions"
 	"formwork/internal/cloud/service/sts"
 	"formwork/internal/cloud/service/trail"
 	"formwork/internal/provider"
@@ -63,6 +64,7 @@ type Cloud struct {
 	SNS     *sns.Service
 	SQS     *sqs.Service
 	SSM     *ssm.Service
+	States  *stepfunctions.Service
 	STS     *sts.Service
 	Trail   *trail.Trail
 
@@ -98,6 +100,8 @@ func New(config Config) (*Cloud, error) {
 	c.services = append(c.services, events.API(base), scheduler.API(base))
 	c.services = append(c.services, cloudwatch.API(base), firehose.API(base), kinesis.API(base), resourcegroups.API(base))
 	c.services = append(c.services, opensearch.APIs(base)...)
+	c.States = stepfunctions.New(base, c.S3, files)
+	c.services = append(c.services, c.States.API())
 	c.services = append(c.services, compute(base)...)
 	c.APIs = apigateway.New(base, c.S3, files, config.Rehearsal)
 	c.services = append(c.services, c.APIs.RESTAPI(), c.APIs.HTTPAPI())

@@ -130,10 +130,7 @@ func has(kind states.Kind) rule.Check {
 		if given.IsMap() {
 			text = given.JSON()
 		}
-		var pairs []string
-		for _, entry := range c.Get("DefinitionSubstitutions").Value().Entries() {
-			pairs = append(pairs, "${"+entry.Key+"}", entry.Value.Text())
-		}
+		pairs := states.Placeholders(c.Get("DefinitionSubstitutions").Value())
 		for _, problem := range problems(request{text, c.Get("StateMachineType").Is("EXPRESS")}, pairs) {
 			if problem.Kind != kind {
 				continue
