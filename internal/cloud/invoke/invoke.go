@@ -16,6 +16,7 @@ import (
 	"formwork/internal/cloud/service/logs"
 	"formwork/internal/cloud/service/sns"
 	"formwork/internal/cloud/service/sqs"
+	"formwork/internal/cloud/service/stepfunctions"
 	"formwork/internal/cloud/service/sts"
 	"formwork/internal/provider"
 	"formwork/internal/sandbox"
@@ -31,6 +32,7 @@ type Config struct {
 	Logs    *logs.Service
 	Queues  *sqs.Service
 	Topics  *sns.Service
+	States  *stepfunctions.Service
 	STS     *sts.Service
 	Sandbox *sandbox.Sandbox
 	Tools   *toolbox.Toolbox

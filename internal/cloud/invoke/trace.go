@@ -184,13 +184,18 @@ func missingTarget(c *cloud.Cloud, typeName, arn string, refusal error) error {
 	})
 }
 
-// Quiet returns once no function has run for a moment, or ctx ends.
+// IsPassedOn implements [custom.Courier].
+func (c Courier) IsPassedOn(scope aws.Scope, requestID string) bool {
+	return c.States.IsAtWorkOn(scope, requestID)
+}
+
+// Quiet returns once no function has run for a moment, and no job has been due, or ctx ends.
 func (s *Service) Quiet(ctx context.Context) {
 	for seen := -1; ; {
 		s.mu.Lock()
 		active, begun := s.active, s.begun
 		s.mu.Unlock()
-		if active == 0 && begun == seen {
+		if active == 0 && begun == seen && !s.Cloud.HasJobs(0) {
 			return
 		}
 		if seen = begun; active > 0 {

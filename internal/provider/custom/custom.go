@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"formwork/internal/aws"
@@ -29,6 +30,9 @@ const (
 	lingering = time.Second
 	// lingeringOnFailure is longer, since the report then decides whether the failure counts.
 	lingeringOnFailure = 5 * time.Second
+	// rehearsedWait is how long a rehearsal lets a state machine work on a request, and lookEvery how often one is asked after.
+	rehearsedWait = 30 * time.Second
+	lookEvery     = 100 * time.Millisecond
 )
 
 // Courier takes requests to the code that answers them.
@@ -39,6 +43,8 @@ type Courier interface {
 	// that all the functions which were handed the request's id have ended. Its error
 	// is an [*Undeliverable] if the request definitely went nowhere.
 	Send(ctx context.Context, scope aws.Scope, serviceToken, requestID, request string) (<-chan Report, error)
+	// IsPassedOn reports whether a state machine that was handed the request's id is still running, and so may yet answer.
+	IsPassedOn(scope aws.Scope, requestID string) bool
 	// Quiet returns once no code is running any more, or ctx ends.
 	Quiet(ctx context.Context)
 }
@@ -176,9 +182,10 @@ func (p *Provider) await(ctx context.Context, request provider.Request, answers 
 ) (answer []byte, report Report, err error) {
 	patience, giveUp := context.WithTimeout(ctx, time.Duration(timeout(request))*time.Second)
 	defer giveUp()
+	var isOverdue atomic.Bool
 	giveUpWhenQuiet := sync.OnceFunc(func() {
 		go func() {
-			p.config.Courier.Quiet(patience)
+			isOverdue.Store(p.outlastsQuiet(patience, request))
 			giveUp()
 		}()
 	})
@@ -188,6 +195,11 @@ func (p *Provider) await(ctx context.Context, request provider.Request, answers 
 	for reported := false; report.Failure == "" && patience.Err() == nil; {
 		select {
 		case report = <-reports:
+			// A state machine calls again a function that has failed, which is how CDK's waits for a resource.
+			if report.Failure != "" && report.Obstacle == "" && report.Lacks == "" && p.config.Courier.IsPassedOn(request.Scope, request.Token) {
+				report.Failure = ""
+				giveUpWhenQuiet()
+			}
 			// Code that was stopped short has hardly asked anybody else to answer for it.
 			if reported = true; report.Obstacle != "" {
 				giveUpWhenQuiet()
@@ -212,6 +224,9 @@ func (p *Provider) await(ctx context.Context, request provider.Request, answers 
 	case report = <-reports: // it came just as the patience ended
 	default:
 	}
+	if isOverdue.Load() {
+		report.Obstacle = fmt.Sprintf("its state machine was still running after %v", rehearsedWait)
+	}
 	// A function may answer and then fail.
 	select {
 	case answer = <-answers:
@@ -219,6 +234,23 @@ func (p *Provider) await(ctx context.Context, request provider.Request, answers 
 	default:
 		return nil, report, ctx.Err()
 	}
+}
+
+// outlastsQuiet returns once neither code nor a state machine is at work on a request, or ctx ends.
+// It reports whether, instead, a rehearsal has stopped waiting for the machine.
+func (p *Provider) outlastsQuiet(ctx context.Context, request provider.Request) bool {
+	courier, began := p.config.Courier, time.Now()
+	for courier.Quiet(ctx); courier.IsPassedOn(request.Scope, request.Token); courier.Quiet(ctx) {
+		if p.config.Rehearsal && time.Since(began) > rehearsedWait {
+			return true
+		}
+		select {
+		case <-time.After(lookEvery):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return false
 }
 
 // conclude turns what came of a request into its outcome.

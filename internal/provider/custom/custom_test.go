@@ -20,6 +20,8 @@ type courier func(request value.Value) custom.Report
 
 func (courier) URL(string) (string, error) { return "http://formwork", nil }
 
+func (courier) IsPassedOn(aws.Scope, string) bool { return false }
+
 func (courier) Quiet(ctx context.Context) {
 	select {
 	case <-time.After(time.Millisecond):

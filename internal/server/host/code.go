@@ -50,7 +50,7 @@ func (h *Host) runCode(s *System, config *engine.Config) *wire.Service {
 
 	logService := logs.New(c.Cloud)
 	s.Functions = invoke.New(invoke.Config{
-		Cloud: c.Cloud, Lambda: c.Lambda, Logs: logService, Queues: c.SQS, Topics: c.SNS, STS: c.STS,
+		Cloud: c.Cloud, Lambda: c.Lambda, Logs: logService, Queues: c.SQS, Topics: c.SNS, STS: c.STS, States: c.States,
 		Sandbox: s.sandbox, Tools: tools, URL: h.options.Access.callbackURL(h.options.URL),
 	})
 	for _, service := range c.Services() {

@@ -29,6 +29,7 @@ func (h *Host) serveDeployed(s *System) {
 	}
 	home := aws.Scope{Account: cmp.Or(h.options.Default.Account, aws.DefaultAccount), Region: cmp.Or(h.options.Default.Region, "us-east-1")}
 	s.deployed = deployed{gateway.New(s.Cloud.Cloud, s.Cloud.APIs, home), cmp.Or(WithoutToken(h.options.URL), "http://"+DefaultAddress), h.options.URL != ""}
+	s.Cloud.States.Decode, s.Cloud.States.Gateway = s.Cloud.APIs.Decode, s.deployed.gateway
 	if h.options.Access.Token != "" {
 		s.deployed.url += "/" + h.options.Access.deployedToken()
 	}

@@ -77,12 +77,12 @@ func New(c *cloud.Cloud) *Service {
 		tx.Put(cloud.Row{Type: streamsOf(c.Text("LogGroupName")), ID: c.Text("LogStreamName")})
 		return nil
 	}})
-	c.Accept("logs", cloud.Recipient{Action: "logs:PutLogEvents", Take: take})
+	c.Accept("logs", cloud.Recipient{Action: "logs:PutLogEvents", Take: Take})
 	return &Service{c}
 }
 
-// take writes a delivery to a stream of its own, as EventBridge does.
-func take(tx *cloud.Tx, d cloud.Delivery) error {
+// Take writes a delivery to a stream of its own, as EventBridge does.
+func Take(tx *cloud.Tx, d cloud.Delivery) error {
 	tx, name := locate(tx, d.To)
 	if _, err := tx.Find(GroupType, name); err != nil {
 		return err

@@ -169,6 +169,7 @@ func (t *thread) closeFork(status string) {
 	t.x.dropThreads(t.row.ID + "/")
 	t.fork().close(status)
 	t.Attempt.Fork = ""
+	t.save(t.Phase) // if the execution ends in this step, it must not find the fork in the row
 }
 
 func (t *thread) outcomes() (all []cloud.AttemptNote) {

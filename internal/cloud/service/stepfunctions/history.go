@@ -10,6 +10,7 @@ import (
 
 	"formwork/internal/aws/states"
 	"formwork/internal/cloud"
+	"formwork/internal/cloud/service/logs"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/store"
 	"formwork/internal/value"
@@ -74,12 +75,11 @@ func (x *execution) log(id, previous int, kind string, details value.Value) {
 	}
 	line := value.Map(value.Pair("details", details.Or(value.Map())), text("redrive_count", "0"), text("id", strconv.Itoa(id)), text("type", kind),
 		text("previous_event_id", strconv.Itoa(previous)), text("event_timestamp", strconv.FormatInt(x.tx.Now().UnixMilli(), 10)), text("execution_arn", x.row.ID))
-	x.notify(x.Logging.Get("Destinations").Index(0).Get("CloudWatchLogsLogGroup", "LogGroupArn").Text(), line)
-}
-
-// notify hands on what Step Functions itself tells of an execution, for which the machine needs no permission here.
-func (x *execution) notify(to string, message value.Value) {
-	_ = x.tx.Announce(cloud.Delivery{Service: principal, Source: x.Machine, To: to, Payload: message.JSON()}) // a failure is reported
+	// The role needs only to set the delivery up, which a rule checks.
+	group := x.Logging.Get("Destinations").Index(0).Get("CloudWatchLogsLogGroup", "LogGroupArn").Text()
+	if err := logs.Take(x.tx, cloud.Delivery{To: group, Payload: line.JSON()}); err != nil && id == 1 {
+		x.tx.Report(x.Machine, "nothing is logged to %s: %v", group, err)
+	}
 }
 
 func (s *Service) purge(_ context.Context, job cloud.Job) error {
@@ -159,4 +159,15 @@ func (x *execution) summary() value.Value {
 
 // publishStatus tells the default bus of a standard execution's status.
 func (x *execution) publishStatus() {
+	if x.IsExpress {
+		return
+	}
+	detail, tx := x.summary(), x.tx
+	for _, member := range []string{"stopDate", "output", "outputDetails", "error", "cause", "stateMachineVersionArn", "stateMachineAliasArn"} {
+		detail = detail.With(member, detail.Get(member).Or(value.Null()))
+	}
+	event := value.Map(text("version", "0"), text("id", tx.Random("${uuid}")), text("detail-type", "Step Functions Execution Status Change"),
+		text("source", "aws.states"), text("account", tx.Scope.Account), text("time", tx.Now().Format(time.RFC3339)), text("region", tx.Scope.Region),
+		value.Pair("resources", value.Strings(x.row.ID)), value.Pair("detail", detail))
+	_ = tx.Deliver(cloud.Delivery{Service: principal, Source: x.Machine, To: tx.Scope.ARN("events", "event-bus/default"), Payload: event.JSON()}) // it reports a failure
 }

@@ -105,6 +105,9 @@ func (s *Service) perform(ctx context.Context, c call) (value.Value, error) {
 		}
 		r.Action, c.arguments = "invoke", value.Map(text("FunctionName", r.ARN), text("Payload", c.arguments.JSON()))
 	}
+	if r.Service == "apigateway" && r.Action == "invoke" && !r.IsSDK {
+		return s.invokeAPI(ctx, c.arguments)
+	}
 	name := integrationOf(r).model
 	operation := operationOf(name, r.Action)
 	if operation == nil {

@@ -45,8 +45,10 @@ const (
 
 // Service is Step Functions.
 type Service struct {
-	// ReadYAML, if set, reads a definition in S3 that is not JSON.
-	ReadYAML func(text string) (value.Value, bool)
+	// Decode, if set, reads a definition in S3 that is in YAML.
+	Decode func(data []byte) value.Value
+	// Gateway, if set, serves the APIs that are deployed here.
+	Gateway Gateway
 
 	cloud   *cloud.Cloud
 	objects *s3.Service

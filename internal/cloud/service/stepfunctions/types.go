@@ -3,6 +3,7 @@ package stepfunctions
 import (
 	"cmp"
 	"io"
+	"math/rand/v2"
 	"strings"
 
 	"formwork/internal/aws"
@@ -75,8 +76,8 @@ func (s *Service) fetchDefinition(tx *cloud.Tx, c *cloud.Change) error {
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxDefinition))
 	text := string(data)
-	if !strings.HasPrefix(strings.TrimSpace(text), "{") && s.ReadYAML != nil {
-		if document, isYAML := s.ReadYAML(text); isYAML {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") && s.Decode != nil {
+		if document := s.Decode(data); document.IsMap() {
 			text = document.JSON()
 		}
 	}
@@ -154,7 +155,7 @@ func findWorkflow(tx *cloud.Tx, arn string) (w workflow, err error) {
 		return w, err
 	}
 	if w.alias = tx.Get(aliasType, arn); w.alias.Exists() {
-		draw := value.String(tx.Random("${digits:2}")).IntOr(0)
+		draw := rand.IntN(100)
 		for _, route := range routesOf(w.alias).Items() {
 			if arn, draw = route.Get("StateMachineVersionArn").Text(), draw-route.Get("Weight").IntOr(0); draw < 0 {
 				break
