@@ -117,7 +117,7 @@ func (e *evaluator) apply(callee datum, args arguments, context datum) datum {
 		e.text(text)
 	}
 	e.spend(len(itemsOf(result)))
-	return collapse(result)
+	return result
 }
 
 // callBack calls a function with as many of some arguments as it takes.
@@ -125,7 +125,7 @@ func (e *evaluator) callBack(callee datum, args ...datum) datum {
 	if f, isFunction := callee.(*function); isFunction {
 		args = args[:min(len(args), max(f.arity, 1))]
 	}
-	return e.apply(callee, args, nil)
+	return collapse(e.apply(callee, args, nil))
 }
 
 func (e *evaluator) call(n *node, args arguments, input datum, s *scope) datum {
@@ -157,9 +157,6 @@ func (e *evaluator) chain(left datum, right *node, input datum, s *scope) datum 
 	if right.kind == callNode && !slices.ContainsFunc(right.parts, func(n *node) bool { return n.kind == holeNode }) {
 		rest := *right
 		rest.kind, rest.literal = literalNode, e.call(right, arguments{left}, input, s)
-		if rest.keepsArray {
-			rest.literal = sequence(itemsOf(rest.literal))
-		}
 		return e.eval(&rest, input, s)
 	}
 	next := e.eval(right, input, s)
