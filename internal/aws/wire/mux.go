@@ -233,7 +233,11 @@ func (m *Mux) Call(ctx context.Context, call Call, input value.Value) (value.Val
 	}
 	service := m.services[i]
 	operation := service.model().Operation(call.Operation)
-	body, _ := base64.StdEncoding.DecodeString(input.Get("Body").Text()) // only S3 reads a request's body itself
+	var body []byte
+	if member := operation.Input.Member("Body"); member != nil && member.Location == model.AsStream { // its handler reads it from the request
+		body, _ = base64.StdEncoding.DecodeString(input.Get("Body").Text())
+		input = input.Without("Body")
+	}
 	call.RequestID = uuid.NewString()
 	call.Request, _ = http.NewRequestWithContext(ctx, http.MethodPost, "/", bytes.NewReader(body))
 	output, err := m.run(ctx, &call, service, operation, input)
