@@ -75,6 +75,8 @@ type Service struct {
 	// Strict refuses a member that the handler's input struct has no field for, and
 	// that [Accepting] does not name, so that nothing is silently ignored.
 	Strict bool
+	// Missing, if set, words the refusal of an input that lacks a required member.
+	Missing func(member string) error
 	// MaxBody bounds a request's body in bytes, unless that is a stream.
 	MaxBody int64
 	// Needs returns what a caller with a role must be allowed, for a call to go ahead. Without it, or if it returns nil,

@@ -26,6 +26,9 @@ func (s *Service) validate(protocol model.Protocol, shape *model.Shape, input va
 	if first.value.IsAbsent() {
 		kind = missingParameter
 	}
+	if kind == missingParameter && s.Missing != nil {
+		return s.Missing(strings.Join(first.path, "."))
+	}
 	if kind == missingParameter && protocol == model.EC2 {
 		return refuse(kind, "The request must contain the parameter %s", strings.Join(first.path, "."))
 	}

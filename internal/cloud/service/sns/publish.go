@@ -20,7 +20,7 @@ type publication struct {
 	MessageAttributes                                       value.Value
 }
 
-type published struct{ MessageID string }
+type published struct{ MessageID, SequenceNumber string }
 
 // Notify publishes a message, unless the topic was never made here.
 func (s *Service) Notify(scope aws.Scope, topicARN, subject, message string) error {
@@ -65,7 +65,10 @@ func publish(tx *cloud.Tx, in publication) (published, error) {
 			return published{}, err
 		}
 	}
-	return published{id}, nil
+	if isFIFO(topic) {
+		return published{id, fmt.Sprintf("1%019d", tx.Now().UnixMicro())}, nil
+	}
+	return published{MessageID: id}, nil
 }
 
 func deliver(tx *cloud.Tx, subscription cloud.Row, id string, in publication) error {

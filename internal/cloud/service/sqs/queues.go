@@ -15,6 +15,9 @@ import (
 // API returns the served operations.
 func (s *Service) API() *wire.Service {
 	api := toolkit.NewService("sqs")
+	api.Missing = func(member string) error {
+		return refuse("MissingParameter", "", "The request must contain the parameter %s.", member)
+	}
 	cloud.Handle(s.cloud, api, "CreateQueue", createQueue)
 	cloud.Handle(s.cloud, api, "ListQueues", listQueues)
 	cloud.Handle(s.cloud, api, "GetQueueUrl", func(tx *cloud.Tx, in struct{ QueueName, QueueOwnerAWSAccountID string }) (onQueue, error) {
