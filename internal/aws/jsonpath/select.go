@@ -100,14 +100,14 @@ func (s *selector) take(step Step, v value.Value, found []value.Value, followsDe
 	return found
 }
 
-// Unescape returns a key without the backslashes that protect its characters.
+// Unescape returns a key without the backslashes that protect its characters. As on AWS, one before a double quote stays.
 func Unescape(key string) string {
 	if !strings.Contains(key, `\`) {
 		return key
 	}
 	plain := make([]byte, 0, len(key))
 	for i := 0; i < len(key); i++ {
-		if key[i] == '\\' && i+1 < len(key) {
+		if key[i] == '\\' && i+1 < len(key) && key[i+1] != '"' {
 			i++
 		}
 		plain = append(plain, key[i])

@@ -15,16 +15,15 @@ const (
 )
 
 func (n node) isQuery() bool {
-	return n.language == JSONata && strings.HasPrefix(strings.TrimSpace(n.Text()), "{%")
+	return n.language == JSONata && strings.HasPrefix(n.Text(), "{%")
 }
 
 func (n node) query(visible source) Expression {
-	text, opens := strings.CutPrefix(n.Text(), "{%")
-	text, closes := strings.CutSuffix(text, "%}")
+	text, closes := strings.CutSuffix(strings.TrimPrefix(n.Text(), "{%"), "%}")
 	parsed, err := jsonata.Parse(text)
 	switch {
-	case !opens || !closes:
-		n.report(BadJSONata, "an expression starts with {%% and ends with %%}, without even a space outside them")
+	case !closes:
+		n.report(BadJSONata, "an expression that starts with {%% ends with %%}, without even a space after that")
 	case err != nil:
 		n.report(BadJSONata, "%v", err)
 	default:

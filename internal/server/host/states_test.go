@@ -187,6 +187,9 @@ func TestHowExecutionsEnd(t *testing.T) {
 func TestAMachineIsHeldToItsRole(t *testing.T) {
 	t.Parallel()
 	w := openWorkflows(t, "")
+	w.ends(w.start(w.create("setup", `"A": {"Type": "Task", "End": true, "Resource": "arn:aws:states:::aws-sdk:dynamodb:createTable",
+		"Parameters": {"TableName": "orders", "BillingMode": "PAY_PER_REQUEST", "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+		"AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}]}}`), "{}"), "SUCCEEDED")
 	w.send("iam", http.MethodPost, "/", `Action=CreateRole&Version=2010-05-08&RoleName=flow&AssumeRolePolicyDocument={"Version":"2012-10-17",`+
 		`"Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"states.amazonaws.com"}}]}`)
 	machine := w.create("flow", `"A": {"Type": "Task", "End": true, "Resource": "arn:aws:states:::dynamodb:getItem",
