@@ -105,7 +105,7 @@ func (p *parser) sees(sign string) bool { return p.next.kind == signToken && p.n
 func (p *parser) takes(sign string) bool {
 	sees := p.sees(sign)
 	if sees {
-		p.advance(!strings.Contains(")]}", sign))
+		p.advance(!strings.ContainsAny(sign, ")]}"))
 	}
 	return sees
 }

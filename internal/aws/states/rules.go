@@ -40,7 +40,7 @@ func compares(operator string, given, operand value.Value) bool {
 	case strings.HasPrefix(operator, "Is"):
 		is := map[string]bool{
 			"IsPresent": kind != value.KindAbsent, "IsNull": kind == value.KindNull, "IsBoolean": kind == value.KindBool,
-			"IsNumeric": kind == value.KindNumber, "IsString": kind == value.KindString, "IsTimestamp": isTime && strings.HasSuffix(given.Text(), "Z"),
+			"IsNumeric": kind == value.KindNumber, "IsString": kind == value.KindString, "IsTimestamp": isTime,
 		}
 		return is[operator] == operand.IsTrue()
 	case operator == "BooleanEquals":
