@@ -168,7 +168,7 @@ func (all owners) named(sentence string) string {
 	words := strings.Split(sentence, " ")
 	for i, word := range words {
 		arn := strings.TrimRight(word, ":,")
-		if o := all.of(arn); o != nil && (o.arn == arn || o.physicalID == arn) {
+		if o := all.of(arn); o != nil && strings.HasPrefix(arn, "arn:") && (o.arn == arn || o.physicalID == arn) {
 			words[i] = o.path() + word[len(arn):]
 		}
 	}
