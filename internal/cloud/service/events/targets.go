@@ -112,13 +112,13 @@ func (t target) payload(tx *cloud.Tx, r *compiledRule, event value.Value) (strin
 	case t.input != "":
 		return t.input, nil
 	case t.path != nil:
-		return pick(event, t.path.Steps).Or(value.Map()).JSON(), nil
+		return pick(event, *t.path).Or(value.Map()).JSON(), nil
 	case t.template == nil:
 		return event.JSON(), nil
 	}
 	text, err := t.template.Fill(func(name string) value.Value {
 		if path, isMapped := t.paths[name]; isMapped {
-			return pick(event, path.Steps)
+			return pick(event, path)
 		}
 		return r.predefined(tx, name, event)
 	})
@@ -146,23 +146,8 @@ func (r *compiledRule) predefined(tx *cloud.Tx, name string, event value.Value) 
 	return value.String("<" + name + ">")
 }
 
-// pick follows the steps that EventBridge knows: keys, indexes and wildcards.
-func pick(v value.Value, steps []jsonpath.Step) value.Value {
-	for i, step := range steps {
-		switch step.Kind {
-		case jsonpath.Key:
-			v = v.Get(step.Text)
-		case jsonpath.Index:
-			v = v.Index(step.Index)
-		case jsonpath.Wildcard:
-			children := v.Items()
-			for _, entry := range v.Entries() {
-				children = append(children, entry.Value)
-			}
-			return toolkit.Each(children, func(child value.Value) value.Value { return pick(child, steps[i+1:]) })
-		default:
-			return value.Value{}
-		}
-	}
-	return v
+// pick returns what a path leads to in an event, which is too small to use up a selection's steps.
+func pick(event value.Value, path jsonpath.Path) value.Value {
+	selected, _ := path.Select(func(string) value.Value { return event })
+	return selected
 }
