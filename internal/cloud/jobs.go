@@ -3,7 +3,9 @@ package cloud
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -201,10 +203,7 @@ func (j *jobs) isOurs(row Row) bool { return j.serves || !row.Modified.Before(j.
 func (c *Cloud) doJob(row Row) {
 	j, notes := c.jobs, row.Notes()
 	job := Job{notes.Job.Kind, notes.Job.ID, notes.Job.Due, row.Model, notes.Job.Scope, notes.Lineage}
-	err := errors.New("this formwork has no worker for it")
-	if do := j.workers[job.Kind].Do; do != nil {
-		err = do(aws.WithLineage(j.ctx, job.Lineage), job)
-	}
+	err := j.workers[job.Kind].try(aws.WithLineage(j.ctx, job.Lineage), job)
 	if j.ctx.Err() != nil {
 		return
 	}
@@ -221,6 +220,19 @@ func (c *Cloud) doJob(row Row) {
 	if err = errors.Join(err, c.store.Sync()); err != nil {
 		slog.Error("a job failed", "kind", job.Kind, "id", job.ID, "error", err)
 	}
+}
+
+// try turns a panic into an error. The job would otherwise end every server that opens the state.
+func (w Worker) try(ctx context.Context, job Job) (err error) {
+	if w.Do == nil {
+		return errors.New("this formwork has no worker for it")
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v\n%s", cause, debug.Stack())
+		}
+	}()
+	return w.Do(ctx, job)
 }
 
 // HasJobs reports whether this process is doing a job that needs no server, or will within some time.

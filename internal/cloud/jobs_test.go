@@ -100,6 +100,20 @@ func TestJobsAreDoneOnceAtTheirTime(t *testing.T) {
 	})
 }
 
+func TestAJobThatPanicsEndsOnlyItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := openWorkshop(t)
+		w.Employ("faulty", cloud.Worker{Do: func(context.Context, cloud.Job) error {
+			return w.Do(w.scope, func(*cloud.Tx) error { panic("a fault that this test makes") })
+		}})
+		w.schedule("faulty", "", 0, nil)
+		w.schedule("note", "next", time.Second, nil)
+		if w.after(time.Minute, "next at 1s"); w.HasJobs(time.Hour) {
+			t.Error("it would be done again")
+		}
+	})
+}
+
 func TestOnlyAServerDoesSchedulesAndWhatWasLeft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := openWorkshop(t)

@@ -244,7 +244,10 @@ func (m *Mux) Call(ctx context.Context, call Call, input value.Value) (value.Val
 	out := output.value()
 	if stream := call.Reply.Body; stream != nil {
 		defer stream.Close()
-		body, readErr := io.ReadAll(io.LimitReader(stream, defaultMaxBody))
+		body, readErr := io.ReadAll(io.LimitReader(stream, defaultMaxBody+1))
+		if len(body) > defaultMaxBody {
+			readErr = Unsupported("handing an object of more than %d MB from one service to another", defaultMaxBody>>20)
+		}
 		out, err = out.With("Body", value.String(base64.StdEncoding.EncodeToString(body))), cmp.Or(err, readErr)
 	}
 	if err != nil {
