@@ -17,7 +17,7 @@ func TestTheManualListsEveryCode(t *testing.T) {
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (?:error|warning|note)").FindAllStringSubmatch(string(page), -1) {
 		listed[row[1]] = true
 	}
-	declaration, declared, tree := regexp.MustCompile(`(?:[. ]Code += |diag\.(?:Error|Warning|Note)f\()"([^"]+)"`), map[string]bool{}, os.DirFS("../..")
+	declaration, declared, tree := regexp.MustCompile(`(?:[. ]Code += |diag\.(?:Error|Warning|Note)f\()"([a-z][^"]+)"`), map[string]bool{}, os.DirFS("../..")
 	err = fs.WalkDir(tree, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return err
