@@ -36,12 +36,13 @@ type Worker struct {
 	NeedsServer bool
 }
 
+// byDue has a job under its time, after one of two letters that says whether it needs a server.
+const byDue Index = "due"
+
 const (
-	jobKind = "job"
-	// byDue has a job under its time, after one of two letters that says whether it needs a server.
-	byDue       Index = "due"
-	forCommands       = "c"
-	forServers        = "s"
+	jobKind     = "job"
+	forCommands = "c"
+	forServers  = "s"
 	// mostAtWork bounds the jobs that are done at once.
 	mostAtWork = 256
 	// longestBacklog is the number of waiting jobs at which no loop goes round again.

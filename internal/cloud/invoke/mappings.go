@@ -165,7 +165,7 @@ var errTooLarge = errors.New("the batch does not fit in a payload")
 
 func (s *Service) receive(tx *cloud.Tx, t target, mapping cloud.Row, limit int) (b batch, err error) {
 	queue := mapping.Text("EventSourceArn")
-	if denial := tx.Authorize(cloud.Access{Role: t.role, Source: t.Function.ARN, Action: "sqs:ReceiveMessage", Resource: queue}); denial != nil {
+	if denial := tx.Authorize(cloud.Access{Role: t.role, Source: t.ARN, Action: "sqs:ReceiveMessage", Resource: queue}); denial != nil {
 		return b, denial
 	}
 	taken, _, err := s.Queues.Receive(tx, queue, limit, nil)
