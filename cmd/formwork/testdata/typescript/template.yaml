@@ -13,3 +13,5 @@ Resources:
       Handler: src/greet.handler
       Environment:
         Variables: {GREETING: !Ref Greeting}
+      Policies:
+        - Statement: [{Effect: Allow, Action: "lambda:GetFunction", Resource: !Sub "arn:aws:lambda:*:${AWS::AccountId}:function:greeter"}]
