@@ -70,10 +70,7 @@ func (s *Service) serveInvoke(ctx context.Context, from *wire.Call, in invocatio
 	}
 	// As on AWS, a function goes on when its caller hangs up.
 	c.RequestID, c.Nested = from.RequestID, sandbox.FromInside(ctx)
-	result, err := s.invoke(context.WithoutCancel(ctx), c)
-	if err == nil && !result.Started {
-		err = result.Lacks
-	}
+	result, err := s.invokeOrRefuse(context.WithoutCancel(ctx), c)
 	out := invocationResponse{StatusCode: http.StatusOK, ExecutedVersion: t.Version, Payload: result.Payload}
 	if result.Failure != nil {
 		out.FunctionError = "Unhandled"

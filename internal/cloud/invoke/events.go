@@ -11,6 +11,7 @@ import (
 
 	"formwork/internal/aws"
 	"formwork/internal/cloud"
+	"formwork/internal/cloud/service/events"
 	"formwork/internal/cloud/service/lambda"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/sandbox/function"
@@ -75,9 +76,7 @@ func (s *Service) handle(ctx context.Context, job cloud.Job) error {
 	if err == nil && time.Since(e.accepted).Seconds() <= float64(settings.Get("MaximumEventAgeInSeconds").IntOr(longestAge)) {
 		c := t.call(e.payload)
 		c.RequestID, last.condition, e.attempts = job.ID, success, e.attempts+1
-		if last.Result, err = s.invoke(ctx, c); err == nil && !last.Started {
-			err = last.Lacks
-		}
+		last.Result, err = s.invokeOrRefuse(ctx, c)
 	}
 	_, isLoop := errors.AsType[cloud.Undeliverable](err)
 	if ctx.Err() != nil {
@@ -105,7 +104,7 @@ func (s *Service) handle(ctx context.Context, job cloud.Job) error {
 
 // passOn gives an event's outcome to the function's destination and its dead-letter queue.
 func passOn(tx *cloud.Tx, t target, requestID string, e event, last outcome, destinations value.Value) {
-	delivery, side := cloud.Delivery{Source: t.ARN, Role: t.role}, "Success"
+	side := "Success"
 	if last.condition != success {
 		side = "Failure"
 		reason := "it was too old"
@@ -113,24 +112,23 @@ func passOn(tx *cloud.Tx, t target, requestID string, e event, last outcome, des
 			reason = last.Failure.Message
 		}
 		tx.Report(t.ARN, "the event %s was given up after %d attempt(s): %s", requestID, e.attempts, reason)
-		if delivery.To, delivery.Payload = t.deadLetters, e.payload; delivery.To != "" {
-			delivery.Attributes = value.Map(
+		if t.deadLetters != "" {
+			attributes := value.Map(
 				attribute("RequestID", "String", requestID), attribute("ErrorCode", "Number", "200"), attribute("ErrorMessage", "String", cmp.Or(reason, "failed")))
-			_ = tx.Deliver(delivery) // a failure is reported
+			_ = tx.Deliver(cloud.Delivery{Source: t.ARN, Role: t.role, To: t.deadLetters, Payload: e.payload, Attributes: attributes}) // a failure is reported
 		}
 	}
-	delivery.To, delivery.Payload, delivery.Attributes = destinations.Get("On"+side, "Destination").Text(), resultRecord(tx, t, requestID, e, last).JSON(), value.Value{}
-	if to, _ := aws.ParseARN(delivery.To); to.Service == "events" {
-		delivery.Payload = value.Map(
-			toolkit.Pair("version", "0"), toolkit.Pair("id", tx.Random("${uuid}")), toolkit.Pair("detail-type", "Lambda Function Invocation Result - "+side),
-			toolkit.Pair("source", "lambda"), toolkit.Pair("account", tx.Scope.Account), toolkit.Pair("time", tx.Now().Format(time.RFC3339)),
-			toolkit.Pair("region", tx.Scope.Region), value.Pair("resources", value.Strings(delivery.To, t.ARN+":"+t.Version)),
-			value.Pair("detail", resultRecord(tx, t, requestID, e, last)),
-		).JSON()
+	to := destinations.Get("On"+side, "Destination").Text()
+	if to == "" {
+		return
 	}
-	if delivery.To != "" {
-		_ = tx.Deliver(delivery) // a failure is reported
+	record := resultRecord(tx, t, requestID, e, last)
+	if arn, _ := aws.ParseARN(to); arn.Service == "events" {
+		record = events.Event{
+			Source: "lambda", DetailType: "Lambda Function Invocation Result - " + side, Resources: []string{to, t.ARN + ":" + t.Version}, Detail: record,
+		}.Envelope(tx)
 	}
+	_ = tx.Deliver(cloud.Delivery{Source: t.ARN, Role: t.role, To: to, Payload: record.JSON()}) // a failure is reported
 }
 
 func attribute(name, kind, text string) value.Entry {
@@ -172,8 +170,8 @@ type olderEvent struct {
 func (s *Service) Resume() error {
 	const bucket = "invoke/events"
 	s.Deliver()
-	events, err := store.List[olderEvent](s.Cloud.Store(), bucket)
-	for _, older := range events {
+	accepted, err := store.List[olderEvent](s.Cloud.Store(), bucket)
+	for _, older := range accepted {
 		err = cmp.Or(err, s.Cloud.Do(older.Scope, func(tx *cloud.Tx) error {
 			tx.Append(store.Delete(store.Key{Bucket: bucket, ID: older.ID}))
 			tx.Schedule(event{function: qualified(older.Function, older.Qualifier), payload: older.Payload, accepted: tx.Now()}.job(older.ID, time.Time{}))

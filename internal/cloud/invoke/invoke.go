@@ -139,6 +139,11 @@ func (s *Service) Invoke(ctx context.Context, f Function, payload string) (funct
 	if err := (invocationRequest{}).check(&c); err != nil {
 		return function.Result{}, err
 	}
+	return s.invokeOrRefuse(ctx, c)
+}
+
+// invokeOrRefuse is invoke, with an error for a function that this machine lacks something to start.
+func (s *Service) invokeOrRefuse(ctx context.Context, c call) (function.Result, error) {
 	result, err := s.invoke(ctx, c)
 	if err == nil && !result.Started {
 		err = result.Lacks

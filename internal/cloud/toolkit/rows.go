@@ -46,3 +46,11 @@ func MadeWith(tx *cloud.Tx, typeName, token string) []cloud.Row {
 	}
 	return tx.Lookup(typeName, cloud.ByClientToken, token)
 }
+
+// DeleteIfThere is for the calls that succeed when there is nothing to delete.
+func DeleteIfThere(tx *cloud.Tx, typeName, id string) error {
+	if !tx.Get(typeName, id).Exists() {
+		return nil
+	}
+	return tx.Delete(typeName, id)
+}

@@ -26,7 +26,7 @@ func registerClassic(a toolkit.API) {
 		return value.Map(toolkit.Pair("DNSName", balancer.Text("DNSName"))), err
 	})
 	a.Serve("DeleteLoadBalancer", []string{"LoadBalancerName"}, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		return deleteIfThere(tx, classicType, in.Get("LoadBalancerName").Text())
+		return value.Map(), toolkit.DeleteIfThere(tx, classicType, in.Get("LoadBalancerName").Text())
 	})
 	a.Serve("ConfigureHealthCheck", []string{"LoadBalancerName", "HealthCheck"}, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
 		_, err := toolkit.Edit(tx, classicType, in.Get("LoadBalancerName").Text(), func(model value.Value) value.Value {
@@ -55,14 +55,6 @@ func registerClassic(a toolkit.API) {
 
 func isAmong(target, targets value.Value) bool {
 	return registering(targets, value.List(target), false).Len() < targets.Len()
-}
-
-// deleteIfThere is for the calls to which a missing resource is a success.
-func deleteIfThere(tx *cloud.Tx, typeName, id string) (value.Value, error) {
-	if !tx.Get(typeName, id).Exists() {
-		return value.Map(), nil
-	}
-	return value.Map(), tx.Delete(typeName, id)
 }
 
 func registerInstances(add bool) toolkit.Handler {

@@ -34,7 +34,7 @@ func serve(a toolkit.API, noun string, fields toolkit.Fields, listing toolkit.Li
 		return toolkit.One(listing.Result, value.List(listing.Show(tx, row))), nil
 	})
 	a.Serve("Delete"+noun, []string{noun + "Arn"}, func(tx *cloud.Tx, in value.Value) (value.Value, error) {
-		return deleteIfThere(tx, listing.Type, in.Get(noun+"Arn").Text())
+		return value.Map(), toolkit.DeleteIfThere(tx, listing.Type, in.Get(noun+"Arn").Text())
 	})
 }
 

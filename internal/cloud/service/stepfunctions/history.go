@@ -10,6 +10,7 @@ import (
 
 	"formwork/internal/aws/states"
 	"formwork/internal/cloud"
+	"formwork/internal/cloud/service/events"
 	"formwork/internal/cloud/service/logs"
 	"formwork/internal/cloud/toolkit"
 	"formwork/internal/store"
@@ -166,8 +167,6 @@ func (x *execution) publishStatus() {
 	for _, member := range []string{"stopDate", "output", "outputDetails", "error", "cause", "stateMachineVersionArn", "stateMachineAliasArn"} {
 		detail = detail.With(member, detail.Get(member).Or(value.Null()))
 	}
-	event := value.Map(text("version", "0"), text("id", tx.Random("${uuid}")), text("detail-type", "Step Functions Execution Status Change"),
-		text("source", "aws.states"), text("account", tx.Scope.Account), text("time", tx.Now().Format(time.RFC3339)), text("region", tx.Scope.Region),
-		value.Pair("resources", value.Strings(x.row.ID)), value.Pair("detail", detail))
-	_ = tx.Deliver(cloud.Delivery{Service: principal, Source: x.Machine, To: tx.Scope.ARN("events", "event-bus/default"), Payload: event.JSON()}) // it reports a failure
+	event := events.Event{Source: "aws.states", DetailType: "Step Functions Execution Status Change", Resources: []string{x.row.ID}, Detail: detail}
+	_ = tx.Deliver(cloud.Delivery{Service: principal, Source: x.Machine, To: events.DefaultBus(tx.Scope), Payload: event.Envelope(tx).JSON()}) // it reports a failure
 }

@@ -225,14 +225,7 @@ func serveActivities(c *cloud.Cloud, api *wire.Service) {
 		return showActivity(row), err
 	})
 	cloud.Handle(c, api, "DeleteActivity", func(tx *cloud.Tx, in activityRequest) (toolkit.None, error) {
-		return toolkit.None{}, cmp.Or(checkARN(in.ActivityArn, "activity"), deleteIfThere(tx, activityType, in.ActivityArn))
+		return toolkit.None{}, cmp.Or(checkARN(in.ActivityArn, "activity"), toolkit.DeleteIfThere(tx, activityType, in.ActivityArn))
 	})
 	cloud.Handle(c, api, "ListActivities", lister(activityType, "activities", showActivity))
-}
-
-func deleteIfThere(tx *cloud.Tx, typeName, id string) error {
-	if !tx.Get(typeName, id).Exists() {
-		return nil
-	}
-	return tx.Delete(typeName, id)
 }

@@ -42,7 +42,7 @@ func serveVersions(c *cloud.Cloud, api *wire.Service) {
 		return showAlias(row), cmp.Or(checkARN(in.StateMachineAliasArn, "stateMachine"), err)
 	})
 	cloud.Handle(c, api, "DeleteStateMachineAlias", func(tx *cloud.Tx, in aliasRequest) (toolkit.None, error) {
-		return toolkit.None{}, cmp.Or(checkARN(in.StateMachineAliasArn, "stateMachine"), deleteIfThere(tx, aliasType, in.StateMachineAliasArn))
+		return toolkit.None{}, cmp.Or(checkARN(in.StateMachineAliasArn, "stateMachine"), toolkit.DeleteIfThere(tx, aliasType, in.StateMachineAliasArn))
 	})
 	cloud.Handle(c, api, "ListStateMachineAliases", func(tx *cloud.Tx, in listOfMachine) (value.Value, error) {
 		if _, err := findWorkflow(tx, in.StateMachineArn); err != nil {
@@ -85,7 +85,7 @@ func deleteVersion(tx *cloud.Tx, in struct{ StateMachineVersionArn string }) (to
 		return toolkit.None{}, cloud.Refuse("ConflictException",
 			"Version to be deleted must not be referenced by an alias. Current list of aliases referencing this version: [%s]", field(aliases[0].ID, 7))
 	}
-	return toolkit.None{}, deleteIfThere(tx, versionType, arn)
+	return toolkit.None{}, toolkit.DeleteIfThere(tx, versionType, arn)
 }
 
 func showVersion(row cloud.Row) value.Value {
