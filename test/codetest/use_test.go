@@ -44,6 +44,15 @@ func TestAFailedEventIsRetriedAndThenHandedOn(t *testing.T) {
 	w.contains(formwork(0, `invoke in-use Front -d {"do":"collect"}`), "RetriesExhausted", `approximateInvokeCount\":2`, `"ErrorMessage"`, "no news")
 }
 
+func TestAResultGoesThroughABusAndAStateMachine(t *testing.T) {
+	t.Parallel()
+	w := unattended(t, host.CodeOptions{})
+	w.create(fixture(t, "relay"), "CREATE_COMPLETE")
+	w.request("lambda", http.MethodPost, "/2015-03-31/functions/Fn/invocations", `{"n": 41}`, "X-Amz-Invocation-Type", "Event")
+	received := w.call("sqs", "AmazonSQS.ReceiveMessage", `{"WaitTimeSeconds": 20, "QueueUrl": "`+w.output("Done")+`"}`)
+	w.equal(received.Get("Messages").Index(0).Get("Body").Text(), `"{\"n\":42}"`)
+}
+
 func TestACustomResourceIsHeldToItsRole(t *testing.T) {
 	t.Parallel()
 	w := unattended(t, host.CodeOptions{})
